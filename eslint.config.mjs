@@ -1,0 +1,43 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+/** What each folder under src/ may import besides itself. */
+const MAY_IMPORT = {
+  model: [],
+  sql: ['model'],
+  connectors: ['model', 'sql'],
+  db: ['model'],
+  ingest: ['model', 'db', 'sql'],
+  eql: ['model'],
+  graph: ['model', 'db', 'eql'],
+  api: ['model', 'graph', 'ingest', 'sql'],
+  server: ['model', 'sql', 'connectors', 'db', 'ingest', 'eql', 'graph', 'api'],
+  cli: ['model', 'connectors', 'server'],
+  web: [],
+};
+
+const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
+  const barred = Object.keys(MAY_IMPORT).filter((it) => it !== folder && !allowed.includes(it));
+  const pattern = {
+    regex: `^(\\.\\./)+(${barred.join('|')})/`,
+    message: `src/${folder} may import: ${allowed.join(', ') || 'no other folder'}.`,
+  };
+  return {
+    files: [`src/${folder}/**`],
+    rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] },
+  };
+});
+
+export default defineConfig(
+  globalIgnores(['dist', 'src/db/generated']),
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    files: ['src/**'],
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
+  },
+  importRules,
+);

@@ -1,0 +1,39 @@
+export type ErrorCode =
+  | 'BAD_USER_INPUT'
+  | 'NOT_FOUND'
+  | 'CONFLICT'
+  | 'UNAUTHENTICATED'
+  | 'FORBIDDEN'
+  | 'UNAVAILABLE'
+  | 'EQL_SYNTAX'
+  | 'INVALID_CURSOR'
+  | 'BODY_TOO_LARGE'
+  | 'RECORD_TOO_LARGE'
+  | 'JSON_TOO_DEEP'
+  | 'QUERY_TOO_DEEP'
+  | 'QUERY_TOO_LONG'
+  | 'PAGE_TOO_LARGE'
+  | 'TOO_MANY_OBJECTS'
+  | 'TIMEOUT'
+  | 'RATE_LIMITED';
+
+/** An expected failure. Its message is shown as it is, so it names the cause and the remedy. */
+export class UserError extends Error {
+  constructor(
+    message: string,
+    readonly code: ErrorCode = 'BAD_USER_INPUT',
+    /** Facts that a program can act on, such as a line and a column. */
+    readonly details: Record<string, unknown> = {},
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Quotes a user's text for a message: on one line, and cut to a readable length. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
+}

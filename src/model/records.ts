@@ -1,0 +1,66 @@
+/** What a source uploads. Connectors produce these, as any user can. */
+export type UploadRecord = Observation | UsageRecord;
+
+export interface Observation {
+  uri: string;
+  /** A part of the source that is refreshed on its own. Left out, the default scope. */
+  scope?: string;
+  properties: { type: string; name: string } & Properties;
+  relationships?: Partial<Record<RelationshipName, RelationshipEntry[]>>;
+}
+
+export interface UsageRecord {
+  /** A URI or an email address. */
+  user: string;
+  resource: string;
+  /** ISO 8601. */
+  at: string;
+  count?: number;
+}
+
+export type Properties = Record<string, unknown>;
+
+export type RelationshipEntry = string | { uri: string; role?: string; clauses?: SqlClause[] };
+
+/** Edges run from upstream to downstream, from definer to defined, and from member to group. */
+export type EdgeKind = 'lineage' | 'field' | 'definition' | 'membership';
+
+/** The edge that each key of `relationships` makes, and which end of it the entry is. */
+export const RELATIONSHIPS = {
+  upstream: { kind: 'lineage', end: 'from' },
+  upstream_fields: { kind: 'field', end: 'from' },
+  definers: { kind: 'definition', end: 'from' },
+  defines: { kind: 'definition', end: 'to' },
+  members: { kind: 'membership', end: 'from' },
+  groups: { kind: 'membership', end: 'to' },
+} as const satisfies Record<string, { kind: EdgeKind; end: 'from' | 'to' }>;
+
+export type RelationshipName = keyof typeof RELATIONSHIPS;
+
+export const SQL_CLAUSES = [
+  'SELECT',
+  'JOIN',
+  'WHERE',
+  'GROUP_BY',
+  'HAVING',
+  'QUALIFY',
+  'ORDER_BY',
+  'WINDOW',
+  'CONDITIONAL',
+] as const;
+
+export type SqlClause = (typeof SQL_CLAUSES)[number];
+
+export const DEFAULT_SCOPE = '';
+
+export interface Problem {
+  severity: 'ERROR' | 'WARNING';
+  /** Stable, in upper snake case. */
+  code: string;
+  message: string;
+  /** The record's position in the upload, from 0. */
+  index?: number;
+  /** The record's line in a JSON Lines upload, from 1. */
+  line?: number;
+  uri?: string;
+}
