@@ -1,0 +1,70 @@
+import type { Problem, SqlClause } from '../model/records';
+
+/** A table's name in parts, outermost first and without quotes. A part may hold a dot. */
+export type TableName = string[];
+
+export interface SqlRequest {
+  /** One statement or a script. */
+  sql: string;
+  /** A name that `findDialect` knows. */
+  dialect: string;
+  defaultDatabase?: string;
+  defaultSchema?: string;
+  /** Matched without case. A table that is missing here has unknown columns. */
+  schemas?: TableSchema[];
+}
+
+export interface TableSchema {
+  name: TableName;
+  /** In the table's order. */
+  columns: string[];
+}
+
+/**
+ * `query` only reads. `table` and `view` create their target, `write` fills or changes it, and
+ * `alter` adds columns to it. `other` has no lineage (SET, GRANT) or could not be read.
+ */
+export type StatementKind = 'query' | 'table' | 'view' | 'write' | 'alter' | 'other';
+
+/** Names are completed by the request's defaults, and otherwise left as written. */
+export interface SqlStatement {
+  kind: StatementKind;
+  /** Where the statement starts, from 1. */
+  line: number;
+  target: TableName | null;
+  /** The target is a temporary table: later statements report what it was filled from instead. */
+  temporary: boolean;
+  /** The tables read. The target of an UPDATE, MERGE or DELETE is not one for being the target. */
+  tables: TableName[];
+  /** The columns returned or, under the target's names for them, written. */
+  columns: OutputColumn[];
+  /** False when columns are missing from the list: a star over a table of unknown columns. */
+  columnsComplete: boolean;
+  /** The statement-level dependencies: one for each column and clause. Never the clause SELECT. */
+  references: ColumnReference[];
+  /** The statement with its table and column names qualified; null if it was not analysed. */
+  qualifiedSql: string | null;
+  problems: Problem[];
+}
+
+export interface OutputColumn {
+  /** As written. */
+  name: string;
+  /** False for a column without a name of its own, which is called `_col_<position from 0>`. */
+  named: boolean;
+  sources: SourceColumn[];
+  /** False when sources may be missing. A traced column without sources is constant. */
+  traced: boolean;
+  /** As written, where DDL declares one. */
+  dataType?: string;
+}
+
+export interface SourceColumn {
+  table: TableName;
+  /** As the table's schema spells it, else as written. */
+  column: string;
+}
+
+export interface ColumnReference extends SourceColumn {
+  clause: SqlClause;
+}
