@@ -1,0 +1,106 @@
+import { impliedName } from '../syntax/build';
+import { isSubquery, readQuery } from '../syntax/readQuery';
+import { readStar } from '../syntax/readSelectItems';
+import type { Name, Read } from '../syntax/tree';
+import type { Cursor } from '../text/Cursor';
+import { closerOf } from '../text/groupBrackets';
+import type { Token } from '../text/tokenize';
+import { type Node, PREFIX } from './polyglot';
+import { readExpression } from './readExpression';
+
+/** The parser refuses about 30 levels, so calls below this one are parsed on their own. */
+const DEEPEST_CALL = 8;
+
+const PLACEHOLDER = /^__(\d+)$/;
+
+/**
+ * One expression, respelled for the parser. Subqueries are cut out and read on their own, and
+ * quoted names and strings become placeholders. So the parser sees only short, shallow ASCII,
+ * which is where it is dependable, and every name in its tree leads back to a token.
+ */
+export class Fragment {
+  text = '';
+  /** What the parts that were cut out read. */
+  readonly reads: Read[] = [];
+  private readonly placeholders: Token[] = [];
+  private readonly tokensByOffset = new Map<number, Token>();
+
+  constructor(private readonly cursor: Cursor) {
+    this.spell(cursor.remaining(), 0);
+  }
+
+  /** The name behind an identifier of the parser's tree. */
+  nameOf({ name, span }: Node): Name {
+    const placeholder = PLACEHOLDER.exec(name);
+    if (placeholder) return this.placeholders[Number(placeholder[1])];
+    const token = this.tokensByOffset.get(span?.start);
+    return token && token.text.toLowerCase() === name.toLowerCase() ? token : impliedName(name);
+  }
+
+  /** The token at an offset of the parser's, or the last one before it. */
+  tokenAt(offset: number): Token | undefined {
+    return [...this.tokensByOffset].findLast(([start]) => start <= offset)?.[1];
+  }
+
+  private spell(tokens: Token[], depth: number): void {
+    for (let at = 0; at < tokens.length; at++) {
+      const token = tokens[at];
+      const previous: Token | undefined = tokens[at - 1];
+      const touches =
+        previous?.end === token.start &&
+        (previous.kind === 'symbol' || token.kind === 'symbol' || token.inside);
+      if (previous && !touches) this.text += ' ';
+      this.tokensByOffset.set(PREFIX.length + this.text.length, token);
+
+      if (depth >= DEEPEST_CALL && isWholeCall(tokens, at)) {
+        this.reads.push(...readExpression(this.cursor.over([token, tokens[++at]])).reads);
+        this.text += 'NULL';
+      } else if (token.inside) {
+        this.spellGroup(token, previous, depth);
+      } else {
+        this.text += this.spellToken(token);
+      }
+    }
+  }
+
+  private spellGroup(group: Token, previous: Token | undefined, depth: number): void {
+    const inside = this.cursor.over(group.inside!);
+    const star = previous?.key === 'COLUMNS' && readStar(this.cursor.over([previous, group]));
+    if (star) {
+      this.reads.push(star);
+      this.text += '(NULL)';
+    } else if (isSubquery(group)) {
+      const only = previous?.key === 'EXISTS' ? 'existence' : undefined;
+      this.reads.push({ kind: 'subquery', query: readQuery(inside), only });
+      this.text += '(SELECT 1)';
+    } else {
+      this.text += group.key;
+      this.spell(group.inside!, depth + 1);
+      this.text += closerOf(group);
+    }
+  }
+
+  private spellToken(token: Token): string {
+    const { kind, text } = token;
+    if (kind === 'number') return '1';
+    if (kind === 'variable') return this.placeholderFor(token);
+    if (kind === 'string') return `'${this.placeholderFor(token)}'`;
+    const isPlain = kind === 'symbol' || (kind === 'word' && /^(?!__\d)[a-z_]\w*$/i.test(text));
+    return isPlain ? text : this.placeholderFor(token);
+  }
+
+  private placeholderFor(token: Token): string {
+    return `__${this.placeholders.push(token) - 1}`;
+  }
+}
+
+/** Whether a function call starts here and is a whole argument. */
+function isWholeCall(tokens: Token[], at: number): boolean {
+  const isEdge = (token?: Token): boolean => !token || token.key === ',';
+  return (
+    tokens[at].kind === 'word' &&
+    tokens[at + 1]?.key === '(' &&
+    isEdge(tokens[at - 1]) &&
+    isEdge(tokens[at + 2])
+  );
+}

@@ -1,0 +1,113 @@
+import { quote } from '../../model/errors';
+import { SqlFault } from '../SqlFault';
+import { column, impliedName } from '../syntax/build';
+import type { Expression, Name } from '../syntax/tree';
+import type { Cursor } from '../text/Cursor';
+import type { Token } from '../text/tokenize';
+import { words } from '../text/words';
+import { has } from '../traits';
+import { collectReads, pathOf } from './collectReads';
+import { Fragment } from './Fragment';
+import { type Node, parseExpression } from './polyglot';
+
+const CONSTANTS = words('string number variable ? NULL TRUE FALSE DEFAULT');
+const RESERVED = words('AND OR NOT AS CASE WHEN THEN ELSE IN IS ON BY SELECT FROM WHERE DISTINCT');
+
+/** Reads all that is left as an expression. One that cannot be read costs only what it feeds. */
+export function readExpression(cursor: Cursor): Expression {
+  const last = cursor.remaining().at(-1);
+  const { expression, alias } = readAliased(cursor);
+  return alias ? unreadable(cursor, expression, unexpected(last!)) : expression;
+}
+
+/** Reads the parentheses that define a window. */
+export function readWindow(cursor: Cursor): Expression {
+  const definition = cursor.next();
+  const word = (text: string): Token => ({
+    ...definition,
+    kind: 'word',
+    key: text,
+    text,
+    inside: undefined,
+  });
+  return readExpression(
+    cursor.over([word('RANK'), { ...definition, inside: [] }, word('OVER'), definition]),
+  );
+}
+
+/** Reads an expression that an alias may follow. */
+export function readAliased(cursor: Cursor): { expression: Expression; alias?: Name } {
+  const tokens = cursor.remaining();
+  if (tokens.length === 0) cursor.fail('an expression');
+  const simple = readSimple(tokens);
+  if (simple) return { expression: simple };
+
+  const fragment = new Fragment(cursor);
+  const expression: Expression = { reads: fragment.reads };
+  const parsed = parseExpression(fragment.text, cursor.dialect);
+  if ('error' in parsed) {
+    const fault = parsed.error.includes('E_GUARD')
+      ? new SqlFault(
+          'SQL_TOO_DEEP',
+          'this expression is too deep or too long for the parser',
+          cursor.offset,
+        )
+      : unexpected(fragment.tokenAt(parsed.offset) ?? tokens[0]);
+    return { expression: unreadable(cursor, expression, fault) };
+  }
+
+  const { alias } = parsed.node;
+  const node = alias?.this ?? parsed.node;
+  collectReads(node, expression, fragment, cursor.dialect);
+  expression.name = nameOf(node, fragment) ?? functionName(cursor);
+  return { expression, alias: alias && fragment.nameOf(alias.alias) };
+}
+
+/** Most expressions are one column or one constant, and need no parser. */
+function readSimple(tokens: Token[]): Expression | undefined {
+  const [{ key, text }] = tokens;
+  if (tokens.length === 1 && CONSTANTS.has(key)) {
+    return {
+      reads: [],
+      ordinal: key === 'number' && /^\d+$/.test(text) ? Number(text) : undefined,
+    };
+  }
+  const isPath = tokens.every((token, at) =>
+    at % 2 ? token.key === '.' : token.kind === 'word' || token.kind === 'name',
+  );
+  if (!isPath || tokens.length % 2 === 0 || RESERVED.has(key)) return undefined;
+  return column(tokens.filter((_, at) => at % 2 === 0));
+}
+
+/** A column keeps its name through parentheses and casts, and a field gives its own. */
+function nameOf(node: Node, fragment: Fragment): Name | undefined {
+  const inner = node.paren ?? node.cast ?? node.try_cast ?? node.collation;
+  if (inner) return nameOf(inner.this, fragment);
+  const identifier = node.dot?.field ?? pathOf(node)?.at(-1);
+  return identifier && fragment.nameOf(identifier);
+}
+
+function functionName(cursor: Cursor): Name | undefined {
+  const isCall =
+    cursor.is('(', 1) &&
+    (!cursor.peek(2) || cursor.is('OVER|FILTER|WITHIN', 2) || cursor.is(': :', 2));
+  if (!isCall || !has(cursor.dialect, 'functionNamesOutput') || cursor.is('CAST|NOT|-'))
+    return undefined;
+  return impliedName(cursor.peek()!.text.toLowerCase());
+}
+
+function unexpected({ text, start }: Token): SqlFault {
+  return new SqlFault('SQL_SYNTAX', `this expression cannot be read, at ${quote(text)}`, start);
+}
+
+/** Its subqueries still say which tables are read. */
+function unreadable(cursor: Cursor, { reads }: Expression, fault: SqlFault): Expression {
+  cursor.reading.faults.push(fault);
+  const subqueries = reads.filter((read) => read.kind === 'subquery');
+  return {
+    reads: [
+      { kind: 'unreadable' },
+      ...subqueries.map((it) => ({ ...it, only: 'existence' as const })),
+    ],
+  };
+}

@@ -1,0 +1,109 @@
+import type { Dialect } from '../dialects';
+import { impliedName } from '../syntax/build';
+import type { Name, Statement } from '../syntax/tree';
+import type { SqlRequest, TableName } from '../types';
+import type { Findings } from './Findings';
+import type { Lineage } from './Lineage';
+import { newColumn, type Row } from './Row';
+
+/** A temporary table stands for what it was filled from. */
+export interface TemporaryTable {
+  row: Row;
+  findings: Findings;
+}
+
+/** What a script knows of tables: the request's schemas, and what earlier statements did. */
+export class Catalog {
+  private database?: string;
+  private schema?: string;
+  private readonly columns = new Map<string, Name[]>();
+  private readonly temporaries = new Map<string, TemporaryTable>();
+  private readonly tables = new Map<string, TableName>();
+  private readonly sources = new Map<TableName, Map<string, Lineage>>();
+
+  constructor(
+    request: SqlRequest,
+    readonly dialect: Dialect,
+  ) {
+    this.database = request.defaultDatabase || undefined;
+    this.schema = request.defaultSchema || undefined;
+    for (const { name, columns } of request.schemas ?? []) {
+      this.define(
+        this.complete(name),
+        columns.map((column) => impliedName(column, 'name')),
+      );
+    }
+  }
+
+  /** The table's full name. It is the same array for every mention, however spelled. */
+  tableCalled(name: Name[]): TableName {
+    const table = this.complete(name.map(({ text }) => text));
+    const key = keyOf(table);
+    if (!this.tables.has(key)) this.tables.set(key, table);
+    return this.tables.get(key)!;
+  }
+
+  columnsOf(table: TableName): Name[] | undefined {
+    return this.columns.get(keyOf(table));
+  }
+
+  rowOf(table: TableName, mention: Name): Row {
+    const known = this.columnsOf(table);
+    if (known)
+      return known.map((name) => newColumn(name, this.source(table, name.text, name.text)));
+    // Only a schema can say that two spellings are two columns.
+    const lookup = ({ text }: Name): Lineage => this.source(table, text, text.toLowerCase());
+    return [{ kind: 'gap', origin: { ...mention, text: table.join('.') }, lookup }];
+  }
+
+  define(table: TableName, columns: Name[]): void {
+    if (columns.length > 0) this.columns.set(keyOf(table), columns);
+  }
+
+  temporary(name: Name[]): TemporaryTable | undefined {
+    return this.temporaries.size > 0 ? this.temporaries.get(this.temporaryKey(name)) : undefined;
+  }
+
+  defineTemporary(name: Name[], table: TemporaryTable): void {
+    this.temporaries.set(this.temporaryKey(name), table);
+  }
+
+  drop(name: Name[]): void {
+    this.temporaries.delete(this.temporaryKey(name));
+  }
+
+  use({ database, schema }: NonNullable<Statement['use']>): void {
+    this.database = database ?? this.database;
+    this.schema = schema ?? this.schema;
+  }
+
+  private complete(parts: string[]): TableName {
+    const { database, schema, dialect } = this;
+    if (parts.length > 2) return parts.map((part) => part || (schema ?? 'dbo'));
+    // MySQL has one level above tables, and either default can name it.
+    if (dialect === 'mysql' && !(database && schema)) {
+      const level = schema ?? database;
+      return level && parts.length === 1 ? [level, ...parts] : parts;
+    }
+    const inSchema = schema && parts.length === 1 ? [schema, ...parts] : parts;
+    return database && inSchema.length === 2 ? [database, ...inSchema] : inSchema;
+  }
+
+  private temporaryKey(name: Name[]): string {
+    const parts = name.map(({ text }) => text);
+    const last = parts.slice(-1);
+    if (/^[#@]/.test(last[0])) return keyOf(last);
+    return keyOf(this.complete(/^(pg_temp|_session)$/i.test(parts[0]) ? last : parts));
+  }
+
+  private source(table: TableName, column: string, key: string): Lineage {
+    if (!this.sources.has(table)) this.sources.set(table, new Map());
+    const sources = this.sources.get(table)!;
+    if (!sources.has(key)) sources.set(key, { sources: [{ table, column }], traced: true });
+    return sources.get(key)!;
+  }
+}
+
+function keyOf(table: TableName): string {
+  return table.join('\0').toLowerCase();
+}

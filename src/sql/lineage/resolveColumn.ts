@@ -1,0 +1,130 @@
+import { quote } from '../../model/errors';
+import type { Dialect } from '../dialects';
+import type { Name } from '../syntax/tree';
+import { has } from '../traits';
+import { isBuiltIn } from './isBuiltIn';
+import { combine, CONSTANT, type Lineage, UNTRACED } from './Lineage';
+import {
+  type Binding,
+  columnsCalled,
+  type Field,
+  isColumn,
+  isGap,
+  positioned,
+  type Row,
+} from './Row';
+import type { Scope } from './Scope';
+
+/** One thing that a name can mean. */
+export interface Candidate {
+  field?: Field;
+  lineage: Lineage;
+}
+
+/** The lineage of `column`, `table.column` or `table.column.field`, and so on. */
+export function resolveColumn(path: Name[], scope: Scope): Lineage {
+  const [first] = path;
+  for (let length = Math.min(path.length - 1, 4); length > 0; length--) {
+    const bindings = scope.findBindings(path.slice(0, length));
+    if (bindings.length === 0) continue;
+    const candidates = candidatesIn(
+      bindings.flatMap(({ row }) => row),
+      path[length],
+      scope.dialect,
+    );
+    return choose(candidates, path, scope);
+  }
+  if (path.length > 1 && isSequenceValue(path.at(-1)!)) return CONSTANT;
+  if (path.length > 1 && !has(scope.dialect, 'structPaths')) return choose([], path, scope);
+
+  const candidates = findUnqualified(first, scope);
+  const owner = candidates.length === 1 ? candidates[0].field?.owner : undefined;
+  if (owner && isOnlyOneSoCalled(owner, scope)) scope.findings.qualify(first, owner.path.slice(-1));
+  return choose(candidates, path, scope);
+}
+
+/** The known columns of that name or, failing those, the gaps that it could be in. */
+export function candidatesIn(row: Row, name: Name, dialect: Dialect): Candidate[] {
+  const known = knownIn(row, name, dialect);
+  if (known.length > 0) return known;
+  // Snowflake's `$2` is the second column.
+  if (name.kind === 'word' && /^\$\d+$/.test(name.text)) {
+    const column = positioned(row)[Number(name.text.slice(1)) - 1];
+    return [{ lineage: column?.lineage ?? UNTRACED }];
+  }
+  if (isBuiltIn(name, dialect)) return [{ lineage: CONSTANT }];
+  return row.filter(isGap).flatMap((field) => {
+    const lineage = field.lookup(name);
+    return lineage ? [{ field, lineage }] : [];
+  });
+}
+
+/** Never guesses: anything but one candidate is reported. */
+export function choose(candidates: Candidate[], path: Name[], { findings }: Scope): Lineage {
+  if (candidates.length === 1) return candidates[0].lineage;
+  const name = quote(path.map(({ text }) => text).join('.'));
+  const { start } = path[0];
+  if (candidates.length === 0) {
+    return findings.report('SQL_UNKNOWN_COLUMN', `no table in reach has the column ${name}`, start);
+  }
+  const owners = candidates.map(({ field }) => field?.owner?.path.at(-1)!.text ?? 'a subquery');
+  const cause = `the column ${name} could belong to ${[...new Set(owners)].join(' or ')}`;
+  return findings.report('SQL_AMBIGUOUS_COLUMN', cause, start);
+}
+
+/** The lineage of all the columns of a row together. */
+export function lineageOfRow(row: Row, { findings }: Scope): Lineage {
+  return combine(
+    row.map((field) => {
+      if (isColumn(field)) return field.lineage;
+      return field.elements ? field.lookup(field.origin)! : findings.reportGap(field);
+    }),
+  );
+}
+
+function findUnqualified(name: Name, scope: Scope | undefined, onlyKnown = false): Candidate[] {
+  if (!scope) return [];
+  const { row, dialect, parent } = scope;
+  const known = knownIn(row, name, dialect);
+  if (known.length === 1) return known;
+
+  const alias = scope.aliases.findLast(({ key }) => key === name.text.toLowerCase());
+  if (alias && !alias.shadows) return [{ lineage: alias.lineage }];
+  const whole = known.length === 0 && wholeRow(name, scope);
+  if (whole) return [whole];
+  if (onlyKnown) return known.length > 0 ? known : findUnqualified(name, parent, true);
+
+  const candidates = candidatesIn(row, name, dialect);
+  const likely = candidates.filter((it) => elementsOf(it) !== 'aliased');
+  if (alias && likely.length !== 1) return [{ lineage: alias.lineage }];
+  if (likely.some((it) => !elementsOf(it))) return likely;
+  // The elements of an array may have no fields, so the scopes around come first.
+  const outer = findUnqualified(name, parent, likely.length > 0);
+  return outer.length > 0 ? outer : candidates;
+}
+
+function knownIn(row: Row, name: Name, dialect: Dialect): Candidate[] {
+  return columnsCalled(row, name, dialect).map((field) => ({ field, lineage: field.lineage }));
+}
+
+function elementsOf({ field }: Candidate): string | undefined {
+  return field && isGap(field) ? field.elements : undefined;
+}
+
+function wholeRow(name: Name, scope: Scope): Candidate | undefined {
+  if (!has(scope.dialect, 'rowValues')) return undefined;
+  const [binding] = scope.findBindings([name]);
+  if (!scope.bindings.includes(binding)) return undefined;
+  // A table of unknown columns may well have one that is called as it is.
+  const isCertain = binding.isAlias || !binding.row.some(isGap);
+  return isCertain ? { lineage: lineageOfRow(binding.row, scope) } : undefined;
+}
+
+function isOnlyOneSoCalled(owner: Binding, scope: Scope): boolean {
+  const bindings = scope.findBindings(owner.path.slice(-1));
+  return bindings.length === 1 && bindings[0] === owner;
+}
+
+function isSequenceValue({ text }: Name): boolean {
+  return /^(nextval|currval)$/i.test(text);
+}

@@ -1,0 +1,123 @@
+import { column, impliedName } from '../syntax/build';
+import type { Aliased, Name, Relation, Table } from '../syntax/tree';
+import { has } from '../traits';
+import { rename } from './reshape';
+import { candidatesIn } from './resolveColumn';
+import { resolveJoin } from './resolveJoin';
+import { resolveOutput } from './resolveOutput';
+import { resolvePivot, resolveUnpivot } from './resolvePivot';
+import { resolveQuery } from './resolveQuery';
+import { resolveTableFunction } from './resolveTableFunction';
+import type { Binding, Row } from './Row';
+import type { Scope } from './Scope';
+
+/** What a relation adds to the scope of its SELECT. */
+export interface Resolved {
+  row: Row;
+  bindings: Binding[];
+}
+
+/** What a relation can see. Only functions and lateral subqueries see what comes before them. */
+export interface Reach {
+  outer: Scope;
+  before: Resolved;
+}
+
+export function resolveFrom(relations: Relation[], outer: Scope): Scope {
+  let before: Resolved = { row: [], bindings: [] };
+  for (const relation of relations)
+    before = concat(before, resolveRelation(relation, { outer, before }));
+  return outer.child(before.row, before.bindings);
+}
+
+export function resolveRelation(relation: Relation, reach: Reach): Resolved {
+  const { outer } = reach;
+  switch (relation.kind) {
+    case 'table':
+      return resolveTable(relation, reach);
+    case 'aliased':
+      return resolveAliased(relation, reach);
+    case 'join':
+      return resolveJoin(relation, reach);
+    case 'derived':
+      return anonymous(resolveQuery(relation.query, relation.lateral ? lateral(reach) : outer));
+    case 'function':
+      return resolveAliased({ kind: 'aliased', input: relation, columns: [] }, reach);
+    case 'pivot':
+      return anonymous(resolvePivot(relation, resolveRelation(relation.input, reach), outer));
+    case 'unpivot':
+      return anonymous(resolveUnpivot(relation, resolveRelation(relation.input, reach), outer));
+    case 'rejected':
+      return {
+        ...bind([relation.alias], resolveOutput(relation.inserted, relation.target, outer)),
+        row: [],
+      };
+  }
+}
+
+export function concat(left: Resolved, right: Resolved): Resolved {
+  return { row: [...left.row, ...right.row], bindings: [...left.bindings, ...right.bindings] };
+}
+
+function lateral({ outer, before }: Reach): Scope {
+  return outer.child(before.row, before.bindings);
+}
+
+function resolveTable({ name, isTarget }: Table, reach: Reach): Resolved {
+  const { catalog, findings } = reach.outer;
+  const cte = name.length === 1 && !isTarget ? reach.outer.findCte(name[0]) : undefined;
+  if (cte) {
+    cte.isRead = true;
+    return bind(name, cte.row);
+  }
+  const temporary = catalog.temporary(name);
+  if (temporary) {
+    findings.include(temporary.findings);
+    return bind(name, temporary.row, false);
+  }
+  const table = catalog.tableCalled(name);
+  const missing = table.slice(0, -name.length);
+  if (!isTarget) findings.tables.add(table);
+  findings.qualify(name[0], missing);
+  return bind(
+    [...missing.map((part) => impliedName(part)), ...name],
+    catalog.rowOf(table, name[0]),
+    false,
+  );
+}
+
+function resolveAliased({ input, alias, columns }: Aliased, reach: Reach): Resolved {
+  if (input.kind === 'table' && isColumnPath(input.name, reach)) {
+    input = { kind: 'function', name: 'unnest', args: [column(input.name)] };
+  }
+  if (input.kind === 'function') {
+    const row = resolveTableFunction(input, alias, columns, lateral(reach));
+    const bound = bind([alias ?? impliedName(input.name)], row);
+    // Without a list of columns the alias may name the element, and then qualifies nothing.
+    return alias && columns.length > 0 ? bound : { ...bound, row };
+  }
+  const resolved = resolveRelation(input, reach);
+  if (!alias && columns.length === 0) return resolved;
+  const row = rename(resolved.row, columns, reach.outer);
+  return alias ? bind([alias], row) : anonymous(row);
+}
+
+/** Whether `a.b` in FROM is an array in an earlier relation, and not the table b of the schema a. */
+function isColumnPath(name: Name[], reach: Reach): boolean {
+  const { dialect } = reach.outer;
+  if (name.length < 2 || !has(dialect, 'pathsInFrom')) return false;
+  const [binding] = lateral(reach).findBindings([name[0]]);
+  if (!binding) return false;
+  const [candidate] = candidatesIn(binding.row, name[1], dialect);
+  return binding.isAlias ? candidate !== undefined : candidate?.field?.kind === 'column';
+}
+
+function bind(path: Name[], row: Row, isAlias = true): Resolved {
+  const owner: Binding = { path, row, isAlias };
+  owner.row = row.map((field) => ({ ...field, owner }));
+  return { row: owner.row, bindings: [owner] };
+}
+
+function anonymous(row: Row): Resolved {
+  return { row: row.map((field) => ({ ...field, owner: undefined })), bindings: [] };
+}

@@ -1,0 +1,77 @@
+import { impliedName } from '../syntax/build';
+import type { Expression, Name, Pivot, Unpivot } from '../syntax/tree';
+import { expandStar } from './expandStar';
+import { combine, type Lineage } from './Lineage';
+import { resolveExpression } from './resolveExpression';
+import type { Resolved } from './resolveFrom';
+import { isColumn, newColumn, type Row, without } from './Row';
+import type { Scope } from './Scope';
+
+/** A pivoted column is an aggregate under a CASE on the keys, and has the sources of both. */
+export function resolvePivot(pivot: Pivot, input: Resolved, outer: Scope): Row {
+  const { dialect, findings } = outer;
+  const scope = scopeOf(input, outer);
+  const keys = pivot.keys.map((key) => resolveExpression(key, scope));
+  const aggregates = pivot.aggregates.map(({ alias, expression }) => ({
+    alias,
+    lineage: combine([resolveExpression(expression, scope), ...keys]),
+  }));
+  if (aggregates.length === 0) aggregates.push({ alias: undefined, lineage: combine(keys) });
+  if (pivot.valuesFrom) findings.refer(resolveExpression(pivot.valuesFrom, outer), 'WHERE');
+
+  const used = [...pivot.keys, ...pivot.aggregates.map(({ expression }) => expression)];
+  const kept: Row =
+    pivot.groupBy?.map((key) => newColumn(key.name, resolveExpression(key, scope))) ??
+    without(input.row, namesIn(used, scope), dialect);
+  for (const { lineage } of kept.filter(isColumn)) findings.refer(lineage, 'GROUP_BY');
+
+  if (!pivot.values) {
+    const lineage = combine(aggregates.map((it) => it.lineage));
+    return [...kept, { kind: 'gap', origin: impliedName('the pivot'), lookup: () => lineage }];
+  }
+  const nameOf = (value: Name, alias?: Name): Name => {
+    // Spark adds the aggregate's alias only where there are several.
+    const isSpark = dialect === 'spark' || dialect === 'databricks';
+    if (!alias || (isSpark && aggregates.length === 1)) return value;
+    const parts =
+      dialect === 'bigquery'
+        ? [alias.text, value.text.replace(/^_/, '')]
+        : [value.text, alias.text];
+    return impliedName(parts.join('_'), value.kind);
+  };
+  const pivoted = pivot.values.flatMap((value) =>
+    aggregates.map(({ alias, lineage }) => newColumn(nameOf(value, alias), lineage)),
+  );
+  return [...kept, ...pivoted];
+}
+
+export function resolveUnpivot(unpivot: Unpivot, input: Resolved, outer: Scope): Row {
+  const scope = scopeOf(input, outer);
+  const groups = unpivot.groups.map((group) => group.map((it) => resolveExpression(it, scope)));
+  const valueAt = (at: number): Lineage => combine(groups.flatMap((group) => group[at] ?? []));
+  const name = newColumn(unpivot.nameColumn, combine(groups.flat()));
+  const values = unpivot.valueColumns.map((column, at) => newColumn(column, valueAt(at)));
+  const kept = without(input.row, namesIn(unpivot.groups.flat(), scope), outer.dialect);
+  const valuesComeFirst = outer.dialect === 'bigquery' || outer.dialect === 'tsql';
+  return [...kept, ...(valuesComeFirst ? [...values, name] : [name, ...values])];
+}
+
+/** Most dialects refuse qualified names in a pivot, so its columns have no owner to qualify them. */
+function scopeOf({ row, bindings }: Resolved, outer: Scope): Scope {
+  return outer.child(
+    row.map((field) => ({ ...field, owner: undefined })),
+    bindings,
+  );
+}
+
+function namesIn(expressions: Expression[], scope: Scope): Name[] {
+  return expressions
+    .flatMap(({ reads }) => reads)
+    .flatMap((read) => {
+      if (read.kind === 'star')
+        return expandStar(read, scope)
+          .filter(isColumn)
+          .flatMap(({ name }) => name ?? []);
+      return read.kind === 'column' ? read.path.slice(-1) : [];
+    });
+}

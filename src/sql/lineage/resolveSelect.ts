@@ -1,0 +1,72 @@
+import type { SqlClause } from '../../model/records';
+import type { Expression, Select, ValueItem } from '../syntax/tree';
+import { has } from '../traits';
+import { expandStar } from './expandStar';
+import { combine, type Lineage, UNTRACED } from './Lineage';
+import { lineageOfRow } from './resolveColumn';
+import { resolveExpression } from './resolveExpression';
+import { resolveFrom } from './resolveFrom';
+import { type Column, columnsCalled, newColumn, positioned, type Row } from './Row';
+import type { Alias, Scope } from './Scope';
+
+export function resolveSelect(select: Select, outer: Scope): Row {
+  const { findings } = outer;
+  const scope = resolveFrom(select.from, outer);
+  scope.windows = select.windows ?? [];
+
+  const row: Row = [];
+  const aliases: Alias[] = [];
+  const early: Alias[] = [];
+  scope.aliases = early;
+  for (const item of select.items) {
+    const fields = item.kind === 'star' ? expandStar(item, scope) : [resolveItem(item, scope)];
+    for (const field of fields) row.push(field);
+    if (item.kind === 'value') {
+      const alias = { ...(fields[0] as Column), shadows: readsItsOwnName(item) };
+      aliases.push(alias);
+      if (item.alias && has(scope.dialect, 'lateralAliases')) early.push(alias);
+    }
+    if (select.groupsByAll && (item.kind === 'star' || !item.expression.aggregates)) {
+      findings.refer(lineageOfRow(fields, scope), 'GROUP_BY');
+    }
+  }
+
+  for (const { clause, expression } of select.conditions) {
+    scope.aliases = clause === 'WHERE' || clause === 'JOIN' ? early : aliases;
+    findings.refer(resolveCondition(clause, expression, row, scope), clause);
+  }
+  if (select.ordersByAll) findings.refer(lineageOfRow(row, scope), 'ORDER_BY');
+  return row;
+}
+
+function resolveItem({ alias, expression }: ValueItem, scope: Scope): Column {
+  return newColumn(alias ?? expression.name, resolveExpression(expression, scope));
+}
+
+function readsItsOwnName({ alias, expression }: ValueItem): boolean {
+  const own = (alias ?? expression.name)?.text.toLowerCase();
+  return expression.reads.some(
+    (read) => read.kind === 'column' && read.path.at(-1)!.text.toLowerCase() === own,
+  );
+}
+
+function resolveCondition(
+  clause: SqlClause,
+  expression: Expression,
+  outputs: Row,
+  scope: Scope,
+): Lineage {
+  const isSortKey = clause === 'ORDER_BY' || (clause === 'GROUP_BY' && expression.ordinal);
+  return isSortKey
+    ? resolveSortKey(expression, outputs, scope)
+    : resolveExpression(expression, scope);
+}
+
+/** A position or a bare name means an output first, and only then an input. */
+export function resolveSortKey(key: Expression, outputs: Row, scope: Scope): Lineage {
+  if (key.ordinal) return positioned(outputs)[key.ordinal - 1]?.lineage ?? UNTRACED;
+  const named = key.isBare ? columnsCalled(outputs, key.name!, scope.dialect) : [];
+  return named.length > 0
+    ? combine(named.map(({ lineage }) => lineage))
+    : resolveExpression(key, scope);
+}

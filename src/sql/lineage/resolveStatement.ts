@@ -1,0 +1,106 @@
+import type { Name, Statement } from '../syntax/tree';
+import { has } from '../traits';
+import type { OutputColumn, SqlStatement } from '../types';
+import type { Catalog } from './Catalog';
+import { Findings } from './Findings';
+import { CONSTANT } from './Lineage';
+import { unionByName } from './reshape';
+import { resolveRelation } from './resolveFrom';
+import { resolveOutput } from './resolveOutput';
+import { type Column, columnsCalled, isColumn, isGap, newColumn, type Row } from './Row';
+import { Scope } from './Scope';
+
+export type StatementLineage = Omit<SqlStatement, 'line' | 'qualifiedSql' | 'problems'>;
+
+/** Also tells the catalog what the statement changes for those after it. */
+export function resolveStatement(
+  statement: Statement,
+  catalog: Catalog,
+  findings: Findings,
+): StatementLineage {
+  const { kind, target } = statement;
+  const scope = new Scope(catalog, findings);
+  const row = rowOf(statement, scope);
+  const temporary = target !== undefined && isTemporary(statement, target, catalog);
+  const table = target ? catalog.tableCalled(target) : null;
+
+  if (temporary) rememberTemporary(statement, target, row, scope);
+  else if (target && table) {
+    findings.qualify(target[0], table.slice(0, -target.length));
+    const earlier = kind === 'alter' ? catalog.columnsOf(table) : [];
+    const names = row.flatMap((field) => (isColumn(field) && field.name) || []);
+    if (kind !== 'write' && earlier && names.length === row.length)
+      catalog.define(table, [...earlier, ...names]);
+  }
+  if (statement.use) catalog.use(statement.use);
+  for (const name of statement.drops ?? []) catalog.drop(name);
+
+  const gaps = row.filter(isGap);
+  if (!temporary) for (const gap of gaps) findings.reportGap(gap);
+  return {
+    kind,
+    target: table,
+    temporary,
+    tables: [...findings.tables],
+    columns: row.filter(isColumn).map((column, at) => describe(column, at, statement)),
+    columnsComplete: gaps.length === 0,
+    references: findings.references,
+  };
+}
+
+function rowOf(
+  { kind, target, outputs, like = [], definitions = [] }: Statement,
+  scope: Scope,
+): Row {
+  const rows = outputs.map((output) => resolveOutput(output, target, scope));
+  if (kind === 'write') return rows.reduce((all, row) => unionByName(all, row, scope));
+
+  const copied = like.flatMap((name) => {
+    const { row } = resolveRelation(
+      { kind: 'table', name },
+      { outer: scope, before: { row: [], bindings: [] } },
+    );
+    return row.map((field) =>
+      isColumn(field) ? newColumn(field.name, CONSTANT) : { ...field, lookup: () => CONSTANT },
+    );
+  });
+  const row = [...copied, ...rows.flat()];
+  const declared = definitions.filter(
+    ({ name }) => columnsCalled(row, name, scope.dialect).length === 0,
+  );
+  return [...row, ...declared.map(({ name }) => newColumn(name, CONSTANT))];
+}
+
+function isTemporary({ kind, temporary }: Statement, target: Name[], catalog: Catalog): boolean {
+  if (has(catalog.dialect, 'hashTables') && /^[#@]/.test(target.at(-1)!.text)) return true;
+  return kind === 'write' || kind === 'alter'
+    ? catalog.temporary(target) !== undefined
+    : !!temporary;
+}
+
+/** Writes to a temporary table add up. */
+function rememberTemporary({ kind }: Statement, target: Name[], row: Row, scope: Scope): void {
+  const { catalog, findings } = scope;
+  const earlier = kind === 'write' || kind === 'alter' ? catalog.temporary(target) : undefined;
+  const all = new Findings();
+  if (earlier) all.include(earlier.findings);
+  all.include(findings);
+  catalog.defineTemporary(target, {
+    row: earlier ? unionByName(earlier.row, row, scope) : row,
+    findings: all,
+  });
+}
+
+function describe(
+  { name, key, lineage }: Column,
+  at: number,
+  { definitions }: Statement,
+): OutputColumn {
+  const dataType = definitions?.find((it) => it.name.text.toLowerCase() === key)?.dataType;
+  return {
+    name: name?.text ?? `_col_${at}`,
+    named: name !== undefined,
+    ...lineage,
+    ...(dataType && { dataType }),
+  };
+}

@@ -1,0 +1,22 @@
+/** Tree nodes for what SQL implies without spelling it out. */
+import type { Expression, Name, Relation, Select, SelectItem, Star } from './tree';
+
+export function impliedName(text: string, kind: Name['kind'] = 'word'): Name {
+  return { kind, text, start: -1 };
+}
+
+export function column(path: Name[]): Expression {
+  return { reads: [{ kind: 'column', path }], name: path.at(-1), isBare: path.length === 1 };
+}
+
+export function star(start: number, qualifier: Name[] = []): Star {
+  return { kind: 'star', start, qualifier };
+}
+
+export function select(items: SelectItem[], from: Relation[]): Select {
+  return { kind: 'select', items, from, conditions: [] };
+}
+
+export function selectAllFrom(name: Name[]): Select {
+  return select([star(name[0].start)], [{ kind: 'table', name }]);
+}

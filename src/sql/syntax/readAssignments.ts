@@ -1,0 +1,36 @@
+import { readExpression } from '../expressions/readExpression';
+import type { Cursor } from '../text/Cursor';
+import { readNameList, readPath } from './readNames';
+import { isSubquery, readQuery } from './readQuery';
+import type { Expression, ValueItem } from './tree';
+
+/** `a = 1, b += 2, (c, d) = (SELECT …)`, as outputs named after the columns that they set. */
+export function readAssignments(cursor: Cursor): ValueItem[] {
+  if (cursor.done) cursor.fail('a column to set');
+  return cursor.list().flatMap((item): ValueItem[] => {
+    if (item.is('variable')) return [];
+    if (item.is('(')) return readRowAssignment(item);
+    const path = readPath(item);
+    item.skip('[');
+    const isCompound = item.accept('+|-|*|/|%|&|^');
+    item.expect('=');
+    const { reads } = readExpression(item);
+    if (isCompound) reads.push({ kind: 'column', path });
+    return [{ kind: 'value', alias: path.at(-1), expression: { reads } }];
+  });
+}
+
+function readRowAssignment(cursor: Cursor): ValueItem[] {
+  const names = readNameList(cursor);
+  cursor.expect('=');
+  cursor.accept('ROW');
+  let values: Expression[];
+  if (isSubquery(cursor.peek())) {
+    const query = readQuery(cursor.group());
+    values = names.map((_, only) => ({ reads: [{ kind: 'subquery', query, only }] }));
+  } else {
+    values = cursor.group().list().map(readExpression);
+  }
+  if (values.length !== names.length) cursor.fail(`${names.length} values`);
+  return names.map((alias, at) => ({ kind: 'value', alias, expression: values[at] }));
+}

@@ -1,0 +1,136 @@
+import { SqlFault } from '../SqlFault';
+import type { Cursor } from '../text/Cursor';
+import { impliedName, selectAllFrom } from './build';
+import { readColumnDefinitions } from './readColumnDefinitions';
+import { readTableName } from './readNames';
+import { isSubquery, readQuery } from './readQuery';
+import { NO_LINEAGE } from './readStatement';
+import type { Query, Statement } from './tree';
+
+const OTHER_OBJECTS =
+  'FUNCTION|PROCEDURE|PROC|TRIGGER|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|RULE|POLICY|PUBLICATION|STREAM|TASK|PIPE|MACRO|ON|AS|FOR';
+
+/** What may follow the query of a view or a table. */
+const ENDINGS = [
+  'WITH NO SCHEMA BINDING',
+  'WITH NO DATA',
+  'WITH DATA',
+  'WITH CHECK OPTION',
+  'WITH LOCAL|CASCADED CHECK OPTION',
+  'WITH READ ONLY',
+  'DISTRIBUTED BY (',
+  'DISTRIBUTED RANDOMLY',
+];
+
+/** Headers differ endlessly, so it picks out the name, the columns and the query, and skips the rest. */
+export function readCreate(cursor: Cursor): Statement {
+  const modifiers = cursor
+    .until(`TABLE|VIEW|${OTHER_OBJECTS}`)
+    .remaining()
+    .map(({ key }) => key);
+  if (!cursor.is('TABLE|VIEW') || cursor.is('TABLE FUNCTION')) return readOtherObject(cursor);
+  const kind = cursor.next().key === 'VIEW' ? 'view' : 'table';
+  cursor.accept('IF NOT EXISTS');
+  const target = readTableName(cursor);
+  const temporary = modifiers.some((key) => /^(TEMP|TEMPORARY|VOLATILE)$/.test(key));
+  const statement: Statement = { kind, target, temporary, definitions: [], like: [], outputs: [] };
+
+  if (cursor.is('(') && !isSubquery(cursor.peek()))
+    readColumnDefinitions(cursor.group(), statement);
+  const names = statement.definitions!.map(({ name }) => name);
+  readOptions(cursor.until(startsBody), statement);
+  if (cursor.done) return kind === 'view' ? cursor.fail('AS and a query') : statement;
+
+  const { key } = cursor.peek()!;
+  cursor.accept('AS|CLONE|COPY');
+  for (const ending of ENDINGS) cursor.acceptLast(ending);
+  let query =
+    key === 'CLONE' || key === 'COPY' ? selectAllFrom(readTableName(cursor)) : readQuery(cursor);
+  if (modifiers.includes('RECURSIVE')) query = recursiveView(statement, query);
+  // In MySQL, the query's columns are matched to the declared ones by name.
+  const renames = kind === 'view' || cursor.dialect !== 'mysql';
+  return { ...statement, outputs: [{ query, names: renames ? names : undefined }] };
+}
+
+function startsBody(cursor: Cursor): boolean {
+  if (cursor.is('AS'))
+    return (
+      cursor.is('SELECT|WITH|VALUES|TABLE|FROM|PIVOT|UNPIVOT|(', 1) && !cursor.is('STORED', -1)
+    );
+  if (cursor.is('COPY')) return cursor.dialect === 'bigquery';
+  return cursor.is('SELECT|CLONE') || isSubquery(cursor.peek());
+}
+
+function readOptions(cursor: Cursor, statement: Statement): void {
+  while (!cursor.done) {
+    if (cursor.is('CREATE|INSERT')) cursor.fail('a semicolon');
+    if (cursor.accept('LIKE') || cursor.accept('PARTITION OF')) {
+      statement.like!.push(readTableName(cursor));
+    } else if (cursor.accept('INHERITS')) {
+      statement.like!.push(...cursor.group().list().map(readTableName));
+    } else if (cursor.is('PARTITIONED BY (') && cursor.accept('PARTITIONED BY')) {
+      // Hive declares its partition columns here. Those without a type are declared elsewhere.
+      for (const item of cursor.group().list()) {
+        if (item.peek(1)?.kind === 'word') readColumnDefinitions(item, statement);
+      }
+    } else {
+      cursor.next();
+    }
+  }
+}
+
+function recursiveView({ target, definitions }: Statement, query: Query): Query {
+  const name = impliedName(target!.at(-1)!.text, target!.at(-1)!.kind);
+  const cte = { name, columns: definitions!.map((it) => it.name), query, added: [] };
+  return { kind: 'with', recursive: true, ctes: [cte], body: selectAllFrom([name]) };
+}
+
+function readOtherObject(cursor: Cursor): Statement {
+  const start = cursor.offset;
+  const runsCode = cursor.is('FUNCTION|PROCEDURE|TASK|PIPE');
+  const writes = ({ text }: { text: string }): boolean =>
+    /^(insert|merge)$|\b(insert|merge)\s+into\b|\bupdate\s+\S+\s+set\b/i.test(text);
+  if (!runsCode || !cursor.remaining().some(writes)) return NO_LINEAGE;
+  throw new SqlFault('SQL_NOT_ANALYZED', 'what this routine writes is not analysed', start);
+}
+
+export function readAlter(cursor: Cursor): Statement {
+  cursor.skip('IF EXISTS', 'ONLY');
+  const target = readTableName(cursor);
+  if (cursor.accept('RENAME TO')) {
+    const renamed = readTableName(cursor);
+    const name = [...target.slice(0, -renamed.length), ...renamed].map(({ text, kind }) =>
+      impliedName(text, kind),
+    );
+    return {
+      kind: 'table',
+      target: name,
+      outputs: [{ query: selectAllFrom(target) }],
+      drops: [target],
+    };
+  }
+  if (cursor.is('DROP|RENAME|CHANGE COLUMN')) {
+    const cause = 'dropping or renaming a column is not analysed';
+    throw new SqlFault('SQL_NOT_ANALYZED', cause, cursor.offset);
+  }
+  if (!cursor.is('ADD')) return NO_LINEAGE;
+
+  const statement: Statement = { kind: 'alter', target, definitions: [], like: [], outputs: [] };
+  for (const item of cursor.list()) {
+    if (item.is('ALTER|DROP|MODIFY|RENAME|SET')) continue;
+    item.skip('ADD', 'COLUMN|COLUMNS', 'IF NOT EXISTS');
+    if (!item.is('PARTITION|ROW|SEARCH'))
+      readColumnDefinitions(item.is('(') ? item.group() : item, statement);
+  }
+  return statement.definitions!.length > 0 ? statement : NO_LINEAGE;
+}
+
+/** T-SQL's `DECLARE @name TABLE (…)` */
+export function readTableVariable(cursor: Cursor): Statement {
+  const target = [cursor.next()];
+  cursor.accept('AS');
+  if (!cursor.accept('TABLE')) return NO_LINEAGE;
+  const statement: Statement = { kind: 'table', target, definitions: [], like: [], outputs: [] };
+  readColumnDefinitions(cursor.group(), statement);
+  return statement;
+}

@@ -1,0 +1,119 @@
+import { readExpression } from '../expressions/readExpression';
+import { SqlFault } from '../SqlFault';
+import type { Cursor } from '../text/Cursor';
+import { impliedName, select } from './build';
+import { readAssignments } from './readAssignments';
+import { readNameList, readTableName } from './readNames';
+import { isSubquery, readQuery } from './readQuery';
+import { startsOutput } from './readWrite';
+import type { Name, Output, Query, Relation, Statement, ValueItem } from './tree';
+
+interface Destination extends Omit<Output, 'query'> {
+  target: Name[];
+  alias?: Name;
+}
+
+export function readInsert(cursor: Cursor): Statement {
+  const destination = readDestination(cursor);
+  if (cursor.is('EXEC|EXECUTE') || cursor.accept('DEFAULT VALUES')) {
+    if (!cursor.done) cursor.reading.faults.push(notAnalyzed(cursor));
+    return write(destination, select([], []));
+  }
+  const rows = cursor.until(() => cursor.is('ON CONFLICT') || cursor.is('ON DUPLICATE KEY'));
+  if (rows.accept('SET'))
+    return write({ ...destination, names: undefined }, select(readAssignments(rows), []));
+
+  const rowAlias = rows.is('VALUES') ? readRowAlias(rows) : undefined;
+  const statement = write(destination, readQuery(rows));
+  if (!cursor.done)
+    statement.outputs.push(...readUpsert(cursor, destination, statement.outputs[0], rowAlias));
+  return statement;
+}
+
+function notAnalyzed({ offset }: Cursor): SqlFault {
+  return new SqlFault('SQL_NOT_ANALYZED', 'what a procedure returns is not analysed', offset);
+}
+
+export function write({ target, names, partitions }: Destination, query: Query): Statement {
+  return { kind: 'write', target, outputs: [{ query, names, partitions }] };
+}
+
+export function readDestination(cursor: Cursor): Destination {
+  cursor.skip('INSERT|REPLACE', 'OR REPLACE|IGNORE|ABORT|FAIL|ROLLBACK', 'TOP (');
+  cursor.skip('LOW_PRIORITY|HIGH_PRIORITY|DELAYED|IGNORE|OVERWRITE|INTO');
+  if (cursor.is('DIRECTORY string') || cursor.is('LOCAL DIRECTORY')) {
+    throw new SqlFault('SQL_NOT_ANALYZED', 'writing to a directory is not analysed', cursor.offset);
+  }
+  cursor.accept('TABLE');
+  const destination: Destination = { target: readTableName(cursor), names: 'target' };
+  let dynamic: Name[] = [];
+  for (;;) {
+    cursor.skip('WITH (', 'IF NOT EXISTS', 'OVERRIDING SYSTEM|USER VALUE', 'BY POSITION');
+    if (cursor.accept('AS') || (cursor.dialect === 'oracle' && startsAlias(cursor)))
+      destination.alias = cursor.name();
+    else if (cursor.accept('BY NAME')) destination.names = undefined;
+    else if (cursor.is('(') && !isSubquery(cursor.peek())) destination.names = readNameList(cursor);
+    else if (startsOutput(cursor) || cursor.is('REPLACE WHERE')) cursor.until('SELECT|VALUES');
+    else if (cursor.accept('PARTITION')) {
+      const partitions = cursor.group().list();
+      destination.partitions = partitions.filter((it) => it.peek(1)).map((it) => it.name());
+      dynamic = partitions.filter((it) => !it.peek(-1)).map((it) => it.name());
+    } else break;
+  }
+  const { names } = destination;
+  if (Array.isArray(names) && cursor.dialect === 'hive') {
+    names.push(...dynamic.filter(({ text }) => !names.some((name) => name.text === text)));
+  }
+  return destination;
+}
+
+function startsAlias(cursor: Cursor): boolean {
+  return (
+    cursor.peek()?.kind === 'word' && !cursor.is('SELECT|VALUES|WITH|PARTITION|INTO|WHEN|ELSE')
+  );
+}
+
+/** MySQL's `VALUES (…) AS new` */
+function readRowAlias(rows: Cursor): Name | undefined {
+  const last = rows.remaining().at(-1)!;
+  return rows.acceptLast(`AS ${last.key}`) ? last : undefined;
+}
+
+/** An upsert is an UPDATE from the rejected rows, which go by the name `excluded`. */
+function readUpsert(
+  cursor: Cursor,
+  { target, alias }: Destination,
+  inserted: Output,
+  rowAlias?: Name,
+): Output[] {
+  cursor.until('UPDATE');
+  if (!cursor.accept('UPDATE')) return [];
+  cursor.accept('SET');
+  const items = readAssignments(cursor.until('WHERE'));
+  const table: Relation = { kind: 'table', name: target, isTarget: true };
+  const rejected: Relation = {
+    kind: 'rejected',
+    inserted,
+    target,
+    alias: rowAlias ?? impliedName('excluded'),
+  };
+  // MySQL lets the assignments read the tables of the INSERT's own SELECT too.
+  const read =
+    cursor.dialect === 'mysql' && inserted.query.kind === 'select' ? inserted.query.from : [];
+  const query = select(items, [
+    { kind: 'aliased', input: table, alias, columns: [] },
+    rejected,
+    ...read,
+  ]);
+  if (cursor.accept('WHERE'))
+    query.conditions.push({ clause: 'WHERE', expression: readExpression(cursor) });
+  return [{ query }];
+}
+
+/** `(a, b)` after VALUES. */
+export function readRow(cursor: Cursor): ValueItem[] {
+  return cursor
+    .group()
+    .list()
+    .map((item) => ({ kind: 'value', expression: readExpression(item) }));
+}

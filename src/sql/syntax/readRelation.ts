@@ -1,0 +1,116 @@
+import type { Cursor } from '../text/Cursor';
+import { words } from '../text/words';
+import { column, impliedName, select } from './build';
+import { readFrom, startsJoin, startsPivot } from './readFrom';
+import { readMatchRecognize } from './readMatchRecognize';
+import { readNameList, readTableName } from './readNames';
+import { readPivot } from './readPivot';
+import { isSubquery, readQuery, readValues } from './readQuery';
+import { readTableFunction, startsTableFunction } from './readTableFunction';
+import type { Name, Relation } from './tree';
+
+const NO_ALIAS = words(`
+  ON USING MATCH_CONDITION MATCH_RECOGNIZE SET WHEN WITH WHERE FROM SELECT INSERT UPDATE DELETE
+  CREATE GROUP ORDER UNION`);
+
+/** Hints, samples, partitions and time travel: none changes where a column comes from. */
+const WITHOUT_LINEAGE = [
+  'WITH (',
+  'PARTITION|SUBPARTITION|AT|BEFORE|CHANGES|END|SEED|REPEATABLE (',
+  'TABLESAMPLE|SAMPLE (',
+  'TABLESAMPLE|SAMPLE BERNOULLI|SYSTEM|ROW|BLOCK|RESERVOIR (',
+  'TABLESAMPLE number %|PERCENT|ROWS',
+  'USE|FORCE|IGNORE INDEX|KEY (',
+  'USE|FORCE|IGNORE INDEX|KEY FOR JOIN (',
+  'NOT INDEXED',
+  'FOR SYSTEM_TIME ALL',
+];
+
+/** One table, subquery or function in FROM, with its alias. */
+export function readRelation(cursor: Cursor, isApplied = false): Relation {
+  const lateral = cursor.accept('LATERAL') || isApplied || cursor.dialect === 'duckdb';
+  let relation = readAlias(cursor, readSource(cursor, lateral));
+  while (startsPivot(cursor) || cursor.is('MATCH_RECOGNIZE (')) {
+    const read = startsPivot(cursor) ? readPivot : readMatchRecognize;
+    relation = readAlias(cursor, read(cursor, relation));
+  }
+  return relation;
+}
+
+function readSource(cursor: Cursor, lateral: boolean): Relation {
+  if (isSubquery(cursor.peek())) {
+    return { kind: 'derived', query: readQuery(cursor.group()), lateral };
+  }
+  if (cursor.is('(')) {
+    const start = cursor.offset;
+    return readFrom(cursor.group()).reduce((left, right) => {
+      return { kind: 'join', left, right, type: 'inner', on: [], using: [], start };
+    });
+  }
+  if (cursor.is('VALUES (')) {
+    cursor.next();
+    const rows = cursor.until(() => !cursor.is('(') && !cursor.is(', ('));
+    return { kind: 'derived', query: readValues(rows), lateral };
+  }
+  if (cursor.dialect === 'databricks' && cursor.accept('STREAM (')) {
+    return readSource(cursor.over(cursor.peek(-1)!.inside!), lateral);
+  }
+  if (cursor.peek(1)?.kind !== 'symbol' && cursor.peek(1)) cursor.accept('ONLY|STREAM');
+  if (startsTableFunction(cursor)) return readTableFunction(cursor);
+  if (NO_ALIAS.has(cursor.peek()?.key ?? '') || startsJoin(cursor) || cursor.done) {
+    cursor.fail('a table');
+  }
+  const name = readTableName(cursor);
+  const isDual = name.at(-1)!.text.toUpperCase() === 'DUAL' && name.length === 1;
+  return isDual ? { kind: 'derived', query: select([], []), lateral } : { kind: 'table', name };
+}
+
+/** The alias and column names that follow a relation, if any do. */
+export function readAlias(cursor: Cursor, input: Relation): Relation {
+  skipWhatHasNoLineage(cursor);
+  const hasAs = cursor.accept('AS');
+  const alias = (hasAs && !cursor.is('(')) || startsAlias(cursor) ? cursor.name() : undefined;
+  skipWhatHasNoLineage(cursor);
+  const columns = alias || hasAs ? readNameList(cursor) : [];
+  skipWhatHasNoLineage(cursor);
+
+  const position = readPositionName(cursor);
+  if (position && input.kind === 'function') input.ordinality = position;
+  if (position && input.kind === 'table') {
+    const args = [column(input.name)];
+    input = { kind: 'function', name: 'unnest', args, ordinality: position };
+  }
+  return alias || hasAs ? { kind: 'aliased', input, alias, columns } : input;
+}
+
+function startsAlias(cursor: Cursor): boolean {
+  const token = cursor.peek();
+  if (token?.kind !== 'word') return token?.kind === 'name';
+  return !NO_ALIAS.has(token.key) && !startsJoin(cursor) && !startsPivot(cursor);
+}
+
+/** BigQuery's `WITH OFFSET [AS] n` and Redshift's `AT n`. */
+function readPositionName(cursor: Cursor): Name | undefined {
+  if (cursor.dialect === 'redshift' && cursor.accept('AT')) return cursor.name();
+  if (!cursor.accept('WITH OFFSET')) return undefined;
+  return cursor.accept('AS') || startsAlias(cursor) ? cursor.name() : impliedName('offset');
+}
+
+function skipWhatHasNoLineage(cursor: Cursor): void {
+  cursor.skip(...WITHOUT_LINEAGE);
+  if (isTableHint(cursor)) cursor.next();
+  if (cursor.accept('INDEXED BY')) cursor.name();
+  const travels = ['FOR SYSTEM_TIME|SYSTEM|VERSION|TIMESTAMP', 'VERSION|TIMESTAMP AS OF', 'AS OF'];
+  if (!travels.some((pattern) => cursor.is(pattern))) return;
+  cursor.until('OF|FROM|BETWEEN|IN');
+  cursor.next();
+  // The moment ends where an operand follows an operand: that one is the alias.
+  const joiner = 'OF|BETWEEN|IN|AND|TO|TIMESTAMP|DATE|SCN|INTERVAL|+|-|.';
+  cursor.until(() => !cursor.is(joiner, -1) && !cursor.is('(|+|-|.|AND|TO|DAY|HOUR|MINUTE'));
+}
+
+/** T-SQL's `orders (NOLOCK)`, which looks like a call or a list of columns. */
+export function isTableHint(cursor: Cursor, ahead = 0): boolean {
+  const hint = cursor.peek(ahead)?.inside?.[0]?.key ?? '';
+  return cursor.dialect === 'tsql' && /^(\w*LOCKX?|READ(PAST|(UN)?COMMITTED)|NOEXPAND)$/.test(hint);
+}

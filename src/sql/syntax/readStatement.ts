@@ -1,0 +1,80 @@
+import { quote } from '../../model/errors';
+import { SqlFault } from '../SqlFault';
+import type { Cursor } from '../text/Cursor';
+import { words } from '../text/words';
+import { readAlter, readCreate, readTableVariable } from './readCreate';
+import { readPath, readTableName } from './readNames';
+import { readQuery } from './readQuery';
+import { readWith } from './readWith';
+import { readWrite, startsWrite, under } from './readWrite';
+import type { Query, Select, Statement } from './tree';
+
+const WITHOUT_LINEAGE = words(`
+  ABORT ADD ANALYZE ASSERT ATTACH BEGIN BREAK CACHE CHECKPOINT CLOSE CLUSTER COMMENT COMMIT CONTINUE
+  DBCC DEALLOCATE DECLARE DENY DESC DESCRIBE DETACH DISCARD ELSE ELSEIF ELSIF END EXCEPTION EXIT
+  EXPLAIN FETCH FLUSH FOR GET GRANT IF INSTALL LEAVE LET LIST LOCK LOOP MSCK NULL OPEN OPTIMIZE PRAGMA
+  PRINT PUT RAISE RAISERROR REASSIGN REFRESH REINDEX RELEASE RESET RETURN REVOKE ROLLBACK SAVEPOINT
+  SECURITY SET SHOW START THROW TRUNCATE UNCACHE UNDROP UNLOCK UNSET VACUUM WAITFOR WHENEVER WHILE`);
+
+/** These move data, from or to where SQL text does not show. */
+const NOT_ANALYZED = words('BULK CALL COPY DO EXEC EXECUTE EXPORT IMPORT LOAD PREPARE UNLOAD');
+
+export const NO_LINEAGE: Statement = { kind: 'other', outputs: [] };
+
+/** One statement can have several targets, and then gives a statement for each. */
+export function readStatement(cursor: Cursor): Statement[] {
+  if (cursor.is('WITH')) {
+    const clause = readWith(cursor);
+    return readStatement(cursor).map((statement) => under(clause, statement));
+  }
+  if (startsWrite(cursor)) return readWrite(cursor);
+  if (cursor.is('SELECT|FROM|VALUES|TABLE|PIVOT|UNPIVOT|('))
+    return [toStatement(readQuery(cursor))];
+  if (cursor.is('CREATE') || cursor.is('ALTER VIEW')) return [readCreate(cursor)];
+  if (cursor.accept('ALTER TABLE')) return [readAlter(cursor)];
+  if (cursor.accept('DECLARE') && cursor.is('variable')) return [readTableVariable(cursor)];
+  if (cursor.is('DECLARE', -1)) return [NO_LINEAGE];
+  return [readCommand(cursor)];
+}
+
+function toStatement(query: Query): Statement {
+  const into = firstSelect(query)?.into;
+  return { kind: into ? 'table' : 'query', ...into, outputs: [{ query }] };
+}
+
+function firstSelect(query: Query): Select | undefined {
+  if (query.kind === 'set') return firstSelect(query.branches[0].query);
+  return query.kind === 'select' ? query : undefined;
+}
+
+function readCommand(cursor: Cursor): Statement {
+  if (cursor.accept('USE')) return { ...NO_LINEAGE, use: readUse(cursor) };
+  if (
+    cursor.accept('SET SEARCH_PATH TO|=') ||
+    cursor.accept('ALTER SESSION SET CURRENT_SCHEMA =')
+  ) {
+    const schemas = cursor.list().flatMap((item) => item.next().text.split(/\s*,\s*/));
+    const schema = schemas.find((name) => !/^(\$user|pg_catalog|default|)$/i.test(name));
+    return { ...NO_LINEAGE, use: { schema } };
+  }
+  if (cursor.accept('DROP TABLE|VIEW') || cursor.accept('DROP TEMPORARY TABLE')) {
+    cursor.accept('IF EXISTS');
+    return { ...NO_LINEAGE, drops: cursor.list().map(readTableName) };
+  }
+  const { key, text, start } = cursor.peek() ?? cursor.fail('a statement');
+  if (WITHOUT_LINEAGE.has(key) || key === 'DROP' || key === 'ALTER') return NO_LINEAGE;
+  if (!NOT_ANALYZED.has(key)) cursor.fail('a statement');
+  throw new SqlFault('SQL_NOT_ANALYZED', `${quote(text)} statements are not analysed`, start);
+}
+
+function readUse(cursor: Cursor): Statement['use'] {
+  if (cursor.is('ROLE|WAREHOUSE|SECONDARY') && cursor.peek(1)) return {};
+  const level =
+    cursor.is('CATALOG|DATABASE|SCHEMA') && cursor.peek(1) ? cursor.next().key : undefined;
+  const [first, second] = readPath(cursor).map(({ text }) => text);
+  if (second) return { database: first, schema: second };
+  // Elsewhere, what USE and USE DATABASE name is the level just above tables.
+  const hasDatabases = ['duckdb', 'snowflake', 'tsql'].includes(cursor.dialect);
+  const isDatabase = level === 'CATALOG' || (hasDatabases && level !== 'SCHEMA');
+  return isDatabase ? { database: first } : { schema: first };
+}

@@ -1,0 +1,104 @@
+import { SqlFault } from '../SqlFault';
+import type { Cursor } from '../text/Cursor';
+import { select } from './build';
+import { readAssignments } from './readAssignments';
+import { readFrom } from './readFrom';
+import { readInsert } from './readInsert';
+import { readMerge } from './readMerge';
+import { readMultiInsert, startsMultiInsert } from './readMultiInsert';
+import { readSelect, startsClause } from './readSelect';
+import type { WithClause } from './readWith';
+import type { Name, Relation, Select, Statement, Table } from './tree';
+
+export function startsWrite(cursor: Cursor): boolean {
+  return cursor.is('INSERT|REPLACE|UPDATE|DELETE|MERGE') || startsMultiInsert(cursor);
+}
+
+export function readWrite(cursor: Cursor): Statement[] {
+  if (startsMultiInsert(cursor)) return readMultiInsert(cursor);
+  if (cursor.is('INSERT|REPLACE')) return [readInsert(cursor.until('RETURNING'))];
+  const verb = cursor.next().key;
+  cursor.skip('TOP (', 'LOW_PRIORITY|IGNORE|QUICK', 'OR REPLACE|IGNORE|ABORT|FAIL|ROLLBACK');
+  const read = verb === 'MERGE' ? readMerge : verb === 'UPDATE' ? readUpdate : readDelete;
+  return [read(cursor.until('RETURNING'))];
+}
+
+/** The statement with these CTEs in reach. */
+export function under(clause: WithClause, statement: Statement): Statement {
+  const outputs = statement.outputs.map((it) => ({ ...it, query: { ...clause, body: it.query } }));
+  return { ...statement, outputs };
+}
+
+/** An UPDATE has the lineage of a SELECT of its new values from its tables. */
+function readUpdate(cursor: Cursor): Statement {
+  const tables = readFrom(cursor.until('SET'));
+  cursor.expect('SET');
+  const assignments = cursor.until(() => startsClause(cursor) || startsOutput(cursor));
+  const qualifier =
+    assignments.is('.', 1) && cursor.dialect === 'mysql' ? assignments.peek() : undefined;
+  const items = readAssignments(assignments);
+  return change(cursor, { ...readClauses(cursor), items }, tables, qualifier);
+}
+
+function readDelete(cursor: Cursor): Statement {
+  cursor.accept('FROM');
+  const tables = readFrom(
+    cursor.until(() => cursor.is('USING') || startsClause(cursor) || startsOutput(cursor)),
+  );
+  const using = cursor.accept('USING') ? readFrom(cursor.until(startsClause)) : [];
+  const query = readClauses(cursor);
+  return change(cursor, { ...query, items: [], from: [...using, ...query.from] }, tables);
+}
+
+/** T-SQL's OUTPUT clause. */
+export function startsOutput(cursor: Cursor): boolean {
+  return cursor.dialect === 'tsql' && cursor.is('OUTPUT') && !cursor.is('=', 1);
+}
+
+function readClauses(cursor: Cursor): Select {
+  if (startsOutput(cursor)) cursor.until('FROM|WHERE');
+  return cursor.is('WHERE CURRENT OF') ? select([], []) : readSelect(cursor);
+}
+
+/** Finds the target among the tables. It may be named first, and be given again or defined in FROM. */
+function change(
+  { dialect }: Cursor,
+  query: Select,
+  named: Relation[],
+  qualifier?: Name,
+): Statement {
+  const candidates = named.flatMap(tablesOf);
+  const first = candidates.find((it) => isCalled(it, qualifier)) ?? candidates[0];
+  if (!first) throw new SqlFault('SQL_NOT_ANALYZED', 'changing a subquery is not analysed', -1);
+  const inFrom = first.alias ? [] : query.from.flatMap(tablesOf);
+  const name = first.table.name.at(-1);
+  const again =
+    inFrom.find((it) => isCalled(it, name) && (it.alias || isSame(it.table, first.table))) ??
+    // T-SQL also takes the table's own name for its one aliased mention.
+    inFrom.find((it) => dialect === 'tsql' && isSame(it.table, first.table));
+  const { table } = again ?? first;
+  table.isTarget = true;
+  const from = again ? query.from : [...named, ...query.from];
+  return { kind: 'write', target: table.name, outputs: [{ query: { ...query, from } }] };
+}
+
+interface NamedTable {
+  table: Table;
+  alias?: Name;
+}
+
+export function tablesOf(relation: Relation): NamedTable[] {
+  if (relation.kind === 'table') return [{ table: relation }];
+  if (relation.kind === 'join') return [relation.left, relation.right].flatMap(tablesOf);
+  if (relation.kind !== 'aliased') return [];
+  return tablesOf(relation.input).map(({ table }) => ({ table, alias: relation.alias }));
+}
+
+function isCalled({ table, alias }: NamedTable, name: Name | undefined): boolean {
+  return (alias ?? table.name.at(-1)!).text.toLowerCase() === name?.text.toLowerCase();
+}
+
+function isSame(a: Table, b: Table): boolean {
+  const spell = ({ name }: Table): string => name.map(({ text }) => text.toLowerCase()).join('.');
+  return spell(a) === spell(b);
+}

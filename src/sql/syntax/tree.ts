@@ -1,0 +1,194 @@
+/** The syntax tree. It keeps only what lineage depends on. */
+import type { SqlClause } from '../../model/records';
+import type { Token } from '../text/tokenize';
+import type { StatementKind } from '../types';
+
+/** Of the kind `word` if it was not quoted. A name that stands nowhere in the text starts at -1. */
+export type Name = Pick<Token, 'kind' | 'text' | 'start'>;
+
+export interface Statement {
+  kind: StatementKind;
+  target?: Name[];
+  temporary?: boolean;
+  /** The columns that DDL declares. */
+  definitions?: ColumnDefinition[];
+  /** The tables whose columns the target takes, without their rows: LIKE and INHERITS. */
+  like?: Name[][];
+  /** What is returned or written. A MERGE has one for each WHEN. */
+  outputs: Output[];
+  /** How it changes the defaults of later statements. */
+  use?: { database?: string; schema?: string };
+  drops?: Name[][];
+}
+
+export interface ColumnDefinition {
+  name: Name;
+  dataType?: string;
+}
+
+export interface Output {
+  query: Query;
+  /** The names that the query's columns go by: these, or those of the target in its order. */
+  names?: Name[] | 'target';
+  /** Columns of the target that get a fixed value and take no place in that order. */
+  partitions?: Name[];
+}
+
+export type Query = Select | SetOperation | Values | With;
+
+export interface Select {
+  kind: 'select';
+  items: SelectItem[];
+  from: Relation[];
+  conditions: Condition[];
+  windows?: { name: Name; definition: Expression }[];
+  groupsByAll?: boolean;
+  ordersByAll?: boolean;
+  into?: { target: Name[]; temporary: boolean };
+}
+
+export interface Condition {
+  clause: SqlClause;
+  expression: Expression;
+}
+
+export interface SetOperation {
+  kind: 'set';
+  branches: { query: Query; byName: boolean }[];
+  orderBy: Expression[];
+}
+
+export interface Values {
+  kind: 'values';
+  rows: Expression[][];
+}
+
+export interface With {
+  kind: 'with';
+  recursive: boolean;
+  ctes: Cte[];
+  body: Query;
+}
+
+export interface Cte {
+  name: Name;
+  columns: Name[];
+  query: Query;
+  /** The columns that SEARCH and CYCLE add. */
+  added: Name[];
+}
+
+export type SelectItem = ValueItem | Star;
+
+export interface ValueItem {
+  kind: 'value';
+  expression: Expression;
+  alias?: Name;
+}
+
+export interface Star {
+  kind: 'star';
+  start: number;
+  qualifier: Name[];
+  /** The struct whose fields it stands for, if that is no mere name. */
+  of?: Expression;
+  /** Keeps only the columns whose names match. */
+  pattern?: RegExp;
+  except?: Name[][];
+  replace?: ValueItem[];
+  rename?: { from: Name; to: Name }[];
+}
+
+export interface Expression {
+  reads: Read[];
+  /** The name it gives an output that has no alias. */
+  name?: Name;
+  /** It is one unqualified name and nothing else. */
+  isBare?: boolean;
+  /** It is a whole number, which in GROUP BY and ORDER BY is an output's position. */
+  ordinal?: number;
+  /** It calls an aggregate or window function. */
+  aggregates?: boolean;
+}
+
+export type Read =
+  | { kind: 'column'; path: Name[] }
+  | { kind: 'subquery'; query: Query; only?: number | 'existence' }
+  | { kind: 'window'; name: Name }
+  | { kind: 'unreadable' }
+  | Star;
+
+export type Relation =
+  Table | Derived | TableFunction | Join | Pivot | Unpivot | Aliased | Rejected;
+
+export interface Table {
+  kind: 'table';
+  name: Name[];
+  /** It is here as the table that the statement changes. */
+  isTarget?: boolean;
+}
+
+export interface Derived {
+  kind: 'derived';
+  query: Query;
+  lateral: boolean;
+}
+
+export interface TableFunction {
+  kind: 'function';
+  /** In lower case, without its schema. */
+  name: string;
+  args: Expression[];
+  /** The columns that the call itself declares. */
+  columns?: Name[];
+  /** The name of the column that numbers the rows. */
+  ordinality?: Name;
+}
+
+export interface Join {
+  kind: 'join';
+  left: Relation;
+  right: Relation;
+  /** `semi` stands for anti joins too: neither returns the right side's columns. */
+  type: 'inner' | 'left' | 'right' | 'full' | 'semi';
+  on: Expression[];
+  using: Name[] | 'natural';
+  start: number;
+}
+
+export interface Pivot {
+  kind: 'pivot';
+  input: Relation;
+  keys: Expression[];
+  aggregates: ValueItem[];
+  /** Left out when the data decides them. */
+  values?: Name[];
+  /** A subquery that gives the values. */
+  valuesFrom?: Expression;
+  /** The columns that stay. Left out, all that the pivot does not use. */
+  groupBy?: Expression[];
+}
+
+export interface Unpivot {
+  kind: 'unpivot';
+  input: Relation;
+  nameColumn: Name;
+  valueColumns: Name[];
+  /** Each has one expression for each value column. */
+  groups: Expression[][];
+}
+
+export interface Aliased {
+  kind: 'aliased';
+  input: Relation;
+  alias?: Name;
+  columns: Name[];
+}
+
+/** The rows that an upsert could not insert, under the target's names for their columns. */
+export interface Rejected {
+  kind: 'rejected';
+  inserted: Output;
+  target: Name[];
+  alias: Name;
+}
