@@ -7,6 +7,6 @@ export const limits = {
   recordBytes: 4 * 1024 * 1024,
   jsonDepth: 64,
   pageSize: 10_000,
-  /** A run counts every problem, and stores this many errors and this many warnings. */
-  storedProblems: 100_000,
+  /** Distinct unknown types that a report lists. Each record still has its own problem. */
+  unknownTypes: 1_000,
 } as const;

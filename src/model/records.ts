@@ -64,3 +64,11 @@ export interface Problem {
   line?: number;
   uri?: string;
 }
+
+/** A record as it arrives, not yet checked. */
+export interface IncomingRecord {
+  value?: unknown;
+  line?: number;
+  /** Instead of a value: why its line is not JSON. */
+  fault?: string;
+}

@@ -1,3 +1,5 @@
+import { UserError } from './errors';
+
 export interface SourceSettings {
   priority?: number | null;
   openProperties?: boolean | null;
@@ -14,3 +16,11 @@ export const PRIORITIES = {
   openLineage: 10,
   businessIntelligence: 5,
 } as const;
+
+const MOST_DAYS = 36_500;
+
+export function checkSourceSettings(settings: SourceSettings): SourceSettings {
+  const days = settings.retireAfterDays ?? 1;
+  if (days > 0 && days <= MOST_DAYS) return settings;
+  throw new UserError(`retireAfterDays must be above 0 and at most ${MOST_DAYS}, but is ${days}.`);
+}

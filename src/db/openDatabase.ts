@@ -1,0 +1,61 @@
+import { messageOf, UserError } from '../model/errors';
+import { Database } from './Database';
+import { migrate } from './migrate';
+import { sql } from './sql';
+import { startEmbedded } from './startEmbedded';
+
+export interface DatabaseLocation {
+  /** A Postgres server. Left out, the embedded database in `dataDir`. */
+  databaseUrl?: string;
+  dataDir: string;
+}
+
+const OLDEST_POSTGRES = 15;
+
+/** Connects, and brings the tables up to date. */
+export async function openDatabase({ databaseUrl, dataDir }: DatabaseLocation): Promise<Database> {
+  const db = databaseUrl ? connectToServer(databaseUrl) : await connectToEmbedded(dataDir);
+  try {
+    await checkServer(db);
+    await migrate(db);
+    return db;
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+}
+
+export function connectToServer(url: string): Database {
+  if (!/^postgres(ql)?:\/\//.test(url)) {
+    throw new UserError('A database URL has the form postgres://user:password@host:5432/database.');
+  }
+  return new Database({ connectionString: url, application_name: 'headwater', max: 10 });
+}
+
+async function connectToEmbedded(dataDir: string): Promise<Database> {
+  const embedded = await startEmbedded(dataDir);
+  // PGlite has one session. A second connection would mix its statements into the first one's.
+  const pool = { host: embedded.socketDir, port: 5432, max: 1, idleTimeoutMillis: 0 };
+  return new Database({ ...pool, user: 'postgres', database: 'postgres', ssl: false }, embedded);
+}
+
+async function checkServer(db: Database): Promise<void> {
+  const [{ version, encoding }] = await db
+    .query<{ version: number; encoding: string }>(
+      sql`SELECT current_setting('server_version_num')::int / 10000 AS version,
+                 current_setting('server_encoding') AS encoding`,
+    )
+    .catch((error: NodeJS.ErrnoException) => {
+      const cause = messageOf(error) || error.code;
+      throw new UserError(
+        `Cannot connect to Postgres (${cause}). Check that it runs and that the URL is right.`,
+        'UNAVAILABLE',
+      );
+    });
+  if (version < OLDEST_POSTGRES) {
+    throw new UserError(`Postgres ${version} is too old. Use ${OLDEST_POSTGRES} or later.`);
+  }
+  if (encoding !== 'UTF8') {
+    throw new UserError(`The database's encoding is ${encoding}. Create one with ENCODING 'UTF8'.`);
+  }
+}

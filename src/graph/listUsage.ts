@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { empty, sql, type Sql } from '../db/sql';
+import { UserError } from '../model/errors';
+import { batched, rowsByKey } from './batched';
+import type { GraphReader } from './GraphReader';
+import { Pager, type PageRequest } from './paging';
+import { type Connection, toConnection } from './resources/toConnection';
+
+export interface UsageRequest extends PageRequest {
+  /** Only the last so many. Left out, all that is kept. */
+  days?: number | null;
+}
+
+export interface UsageTotal {
+  id: number;
+  count: number;
+  firstUsedAt: Date;
+  lastUsedAt: Date;
+}
+
+type UsageList = Connection<UsageTotal>;
+
+const pager = new Pager('usage', z.tuple([z.int32(), z.int32()]));
+const MOST_DAYS = 365_000;
+/** GraphQL's Int ends here. */
+const HIGHEST_COUNT = 2 ** 31 - 1;
+
+/** Who used a resource, highest count first. */
+export const listUsers = batched((graph, ids: number[], request: UsageRequest) => {
+  const uses = sql`SELECT resource_id, user_id, at, count FROM usage WHERE resource_id = ANY(${ids})`;
+  return listTotals(graph, ids, uses, request);
+});
+
+/** What a user used, highest count first. */
+export const listUses = batched((graph, ids: number[], request: UsageRequest) => {
+  const uses = sql`SELECT user_id, resource_id, at, count FROM usage WHERE user_id = ANY(${ids})`;
+  return listTotals(graph, ids, uses, request);
+});
+
+/** Who used any of these resources, with the counts added up. */
+export async function listUsersOfAny(
+  graph: GraphReader,
+  ids: number[],
+  request: UsageRequest,
+): Promise<UsageList> {
+  const uses = sql`SELECT 0, user_id, at, count FROM usage WHERE resource_id = ANY(${ids})`;
+  const [list] = await listTotals(graph, [0], uses, request);
+  return list;
+}
+
+/** `uses` selects a key, the id to total by, a time and a count. */
+async function listTotals(
+  graph: GraphReader,
+  keys: number[],
+  uses: Sql,
+  request: UsageRequest,
+): Promise<UsageList[]> {
+  const [afterCount, afterId] = pager.start(request) ?? [HIGHEST_COUNT, 0];
+  const isDue = sql`(-count, id) > (${-afterCount}::int, ${afterId}::int)`;
+  // A key's first row is always returned, since it carries the total.
+  const rows = await graph.query<UsageTotal & { key: number; total: number; due: boolean }>(sql`
+    SELECT * FROM (
+      SELECT *, ${isDue} AS due, count(*) OVER (PARTITION BY key)::int AS total,
+             count(*) FILTER (WHERE ${isDue}) OVER by_count AS place,
+             row_number() OVER by_count = 1 AS leads
+      FROM (
+        SELECT key, id, least(sum(count), ${HIGHEST_COUNT})::int AS count,
+               min(at) AS "firstUsedAt", max(at) AS "lastUsedAt"
+        FROM (${uses}) AS usage (key, id, at, count)
+        WHERE ${inWindow(graph, request.days)}
+        GROUP BY key, id
+      ) AS total
+      WINDOW by_count AS (PARTITION BY key ORDER BY count DESC, id)
+    ) AS ranked
+    WHERE leads OR place BETWEEN 1 AND ${request.first + 1}
+    ORDER BY count DESC, id`);
+  return rowsByKey(keys, rows).map((found) => {
+    const due = found.filter((row) => row.due);
+    const page = pager.cut(due, request.first, ({ count, id }) => [count, id]);
+    return toConnection(graph, found[0]?.total ?? 0, page);
+  });
+}
+
+function inWindow({ asOf }: GraphReader, days: UsageRequest['days']): Sql {
+  const until = asOf ? sql`AND at <= ${asOf}` : empty;
+  if (days === null || days === undefined) return sql`true ${until}`;
+  if (days < 0) throw new UserError(`"days" must be 0 or more, but is ${days}.`);
+  const length = sql`make_interval(hours => ${24 * Math.min(days, MOST_DAYS)})`;
+  return sql`at >= coalesce(${asOf}, now()) - ${length} ${until}`;
+}

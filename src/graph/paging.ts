@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { quote, UserError } from '../model/errors';
+import { limits } from '../model/limits';
+
+export interface PageRequest {
+  first: number;
+  after?: string | null;
+}
+
+export interface PageInfo {
+  hasNextPage: boolean;
+  endCursor: string | null;
+}
+
+/** A part of an answer that is worked out only if the query asks for it. */
+export type Lazy<Value> = () => Promise<Value>;
+
+/**
+ * Pages one kind of list. A cursor holds the sort key of the last item, not a position, so it has
+ * no ceiling and neither skips nor repeats when the list changes between pages.
+ */
+export class Pager<Key extends unknown[]> {
+  constructor(
+    private readonly list: string,
+    private readonly key: z.ZodType<Key>,
+  ) {}
+
+  /** Checks a request, and answers the key to continue after. */
+  start({ first, after }: PageRequest): Key | undefined {
+    if (first < 0 || first > limits.pageSize) {
+      throw new UserError(
+        `"first" must be 0 to ${limits.pageSize}, but is ${first}. Use "after" for further pages.`,
+        first < 0 ? 'BAD_USER_INPUT' : 'PAGE_TOO_LARGE',
+      );
+    }
+    if (!after) return undefined;
+    try {
+      const cursor = JSON.parse(Buffer.from(after, 'base64url').toString());
+      return z.tuple([z.literal(this.list), this.key]).parse(cursor)[1] as Key;
+    } catch {
+      const message = `${quote(after)} is not a cursor of this list. Pass its pageInfo.endCursor.`;
+      throw new UserError(message, 'INVALID_CURSOR');
+    }
+  }
+
+  /** `candidates` holds one item more than the page if there is a next page. */
+  cut<Item>(
+    candidates: Item[],
+    first: number,
+    keyOf: (item: Item) => Key,
+  ): { items: Item[]; pageInfo: PageInfo } {
+    const items = candidates.slice(0, first);
+    const last = items.at(-1);
+    const cursor = last === undefined ? undefined : JSON.stringify([this.list, keyOf(last)]);
+    const endCursor = cursor === undefined ? null : Buffer.from(cursor).toString('base64url');
+    return { items, pageInfo: { hasNextPage: candidates.length > first, endCursor } };
+  }
+}

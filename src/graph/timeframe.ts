@@ -1,0 +1,39 @@
+import { sql, type Sql } from '../db/sql';
+import type { GraphReader } from './GraphReader';
+
+/** The condition that a row of `edge` holds in this view. */
+export function edgeHolds({ asOf }: GraphReader): Sql {
+  return asOf
+    ? sql`valid_from <= ${asOf} AND (valid_to IS NULL OR valid_to > ${asOf})`
+    : sql`closed_revision IS NULL`;
+}
+
+/** The condition that a row of `edge` held at a revision, whatever has been written since. */
+export function edgeHeldAt(revision: number): Sql {
+  return sql`opened_revision <= ${revision} AND coalesce(closed_revision > ${revision}, true)`;
+}
+
+/**
+ * Every resource as this view sees it, with `present` for those that its containers hold. In the
+ * past, one that has since stopped being observed shows its last tombstone.
+ */
+export function resourcesIn({ asOf }: GraphReader): Sql {
+  if (!asOf) return sql`(SELECT *, retired_at IS NULL AS present FROM resource)`;
+  const observedThen = sql`
+    coalesce(resource.observed_since <= ${asOf}, false) OR EXISTS (
+      SELECT FROM tombstone spell WHERE spell.resource_id = resource.id
+        AND spell.observed_since <= ${asOf} AND spell.observed_until > ${asOf})`;
+  return sql`(
+    SELECT id, uri, first_observed, retired_at, type, name, parent_id, properties,
+           ${observedThen} AS observed,
+           ${observedThen} OR (first_observed IS NULL AND coalesce(retired_at > ${asOf}, true))
+             AS present
+    FROM resource
+    WHERE observed OR first_observed IS NULL
+    UNION ALL
+    SELECT id, uri, first_observed, retired_at, last.type, last.name, last.parent_id,
+           last.properties, ${observedThen}, ${observedThen}
+    FROM resource JOIN tombstone last ON resource_id = id
+    WHERE NOT observed AND observed_until = (
+      SELECT max(observed_until) FROM tombstone WHERE resource_id = id))`;
+}

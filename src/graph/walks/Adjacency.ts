@@ -1,0 +1,16 @@
+import type { EdgeKind } from '../../model/records';
+
+/** Which edges a walk follows, and which way: forward is downstream. */
+export interface Route {
+  kind: Extract<EdgeKind, 'lineage' | 'field'>;
+  direction: Direction;
+}
+
+export type Direction = 'forward' | 'backward';
+
+/** The edges of one route, at hand in memory. */
+export interface Adjacency {
+  /** Above every id that `neighbours` answers. */
+  readonly size: number;
+  neighbours(id: number): ArrayLike<number>;
+}

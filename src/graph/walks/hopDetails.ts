@@ -1,0 +1,48 @@
+import { sql } from '../../db/sql';
+import { type EdgeKind, SQL_CLAUSES, type SqlClause } from '../../model/records';
+import { batched, rowsByKey } from '../batched';
+import type { GraphReader } from '../GraphReader';
+import type { Lazy } from '../paging';
+import { loadSources, type Source } from '../runs/sources';
+import { edgeHolds } from '../timeframe';
+
+/** Who declares an edge, and the SQL clauses that it comes from. */
+export interface HopDetails {
+  sources: Lazy<Source[]>;
+  clauses: Lazy<SqlClause[]>;
+}
+
+export function hopDetails(
+  graph: GraphReader,
+  kind: EdgeKind,
+  fromId: number,
+  toId: number,
+): HopDetails {
+  const claims = (): Promise<HopClaim[]> => loadClaims(graph, `${fromId} ${toId}`, kind);
+  return {
+    async sources() {
+      const ids = (await claims()).map((it) => it.sourceId);
+      return loadSources(graph, ids);
+    },
+    async clauses() {
+      const stated = (await claims()).flatMap((it) => it.clauses ?? []);
+      return SQL_CLAUSES.filter((clause) => stated.includes(clause));
+    },
+  };
+}
+
+interface HopClaim {
+  key: string;
+  sourceId: number;
+  clauses: SqlClause[] | null;
+}
+
+const loadClaims = batched(async (graph, hops: string[], kind: EdgeKind): Promise<HopClaim[][]> => {
+  const rows = await graph.query<HopClaim>(sql`
+    SELECT key, source_id AS "sourceId", clauses
+    FROM unnest(${hops}::text[]) AS key
+    JOIN edge ON to_id = split_part(key, ' ', 2)::int AND from_id = split_part(key, ' ', 1)::int
+    JOIN scope ON scope.id = scope_id
+    WHERE kind = ${kind} AND ${edgeHolds(graph)}`);
+  return rowsByKey(hops, rows);
+});

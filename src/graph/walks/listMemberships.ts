@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { CLAIM_ORDER } from '../../db/claimOrder';
+import { sql } from '../../db/sql';
+import { batched } from '../batched';
+import type { GraphReader } from '../GraphReader';
+import { Pager, type PageRequest } from '../paging';
+import { type Connection, toConnection } from '../resources/toConnection';
+import { edgeHolds } from '../timeframe';
+import type { Direction } from './Adjacency';
+import { edgeEnds } from './edgeEnds';
+import { explore } from './explore';
+import { parseDepth } from './parseDepth';
+
+export interface MembershipRequest extends PageRequest {
+  /** Forward lists groups, backward members. */
+  direction: Direction;
+  depth: number;
+  role?: string | null;
+}
+
+export interface Membership {
+  id: number;
+  depth: number;
+  role: string | null;
+}
+
+type RoleStep = [near: number, far: number, role: string | null];
+
+const pager = new Pager('membership', z.tuple([z.int32(), z.int32()]));
+
+/** A resource's members or groups, by depth and then by id. */
+export const listMemberships = batched(
+  async (graph, roots: number[], request: MembershipRequest): Promise<Connection<Membership>[]> => {
+    const [afterDepth, afterId] = pager.start(request) ?? [0, 0];
+    const maxDepth = parseDepth(request.depth);
+    const steps = await explore(roots, maxDepth, (ids) => fetchSteps(graph, ids, request.direction));
+    return roots.map((root) => {
+      const all = walkMemberships(steps, root, maxDepth, request);
+      const due = all.filter(({ depth, id }) => (depth - afterDepth || id - afterId) > 0);
+      const page = pager.cut(due, request.first, ({ depth, id }) => [depth, id]);
+      return toConnection(graph, all.length, page);
+    });
+  },
+);
+
+async function fetchSteps(
+  graph: GraphReader,
+  ids: number[],
+  direction: Direction,
+): Promise<RoleStep[]> {
+  const { near, far } = edgeEnds(direction);
+  const rows = await graph.query<{ step: RoleStep }>(sql`
+    SELECT json_build_array(${near}, ${far},
+             (array_agg(role ORDER BY ${CLAIM_ORDER}, role) FILTER (WHERE role IS NOT NULL))[1]) AS step
+    FROM edge JOIN scope ON scope.id = scope_id JOIN source ON source.id = source_id
+    WHERE ${near} = ANY(${ids}) AND kind = 'membership' AND ${edgeHolds(graph)}
+    GROUP BY ${near}, ${far}`);
+  return rows.map(({ step }) => step);
+}
+
+/**
+ * The role that counts is on the edge that touches the containing group: the first hop towards
+ * members, the last towards groups. A role filter looks at every way in, not only the shortest, so
+ * a direct Viewer who is also an Admin through a group is among the Admins.
+ */
+function walkMemberships(
+  steps: Map<number, RoleStep[]>,
+  root: number,
+  maxDepth: number,
+  { direction, role: wanted }: MembershipRequest,
+): Membership[] {
+  const found = new Map<number, Membership>();
+  const visited = new Set<number>();
+  let frontier = [root];
+  for (let depth = 1; depth <= maxDepth && frontier.length > 0; depth++) {
+    const next: number[] = [];
+    for (const [near, id, ownRole] of frontier.flatMap((it) => steps.get(it) ?? [])) {
+      const role = direction === 'backward' && depth > 1 ? found.get(near)!.role : ownRole;
+      const qualifies = !wanted || role === wanted;
+      const known = found.get(id);
+      if (qualifies && (!known || (known.depth === depth && sortsBefore(role, known.role)))) {
+        found.set(id, { id, depth, role });
+      }
+      if (visited.has(id) || (!qualifies && direction === 'backward')) continue;
+      visited.add(id);
+      next.push(id);
+    }
+    frontier = next;
+  }
+  return [...found.values()].sort((a, b) => a.depth - b.depth || a.id - b.id);
+}
+
+/** Of equally short ways in, the first role by name is shown, whatever the order of uploads. */
+function sortsBefore(role: string | null, other: string | null): boolean {
+  return role !== null && (other === null || role < other);
+}

@@ -1,0 +1,55 @@
+import type { Adjacency } from './Adjacency';
+
+/** What a walk found. It is valid only until the next walk, so read it before any `await`. */
+export interface Reach {
+  /** All that was reached, nearest first. */
+  ids: Int32Array;
+  /** The same ids by depth: `levels[0]` is one hop away. */
+  levels: Int32Array[];
+  /** For a reached id, the lowest id that leads to it from one hop nearer. */
+  predecessors: Int32Array;
+}
+
+// Every walk borrows these arrays, so that one costs what it visits and not the graph's size.
+let depths = new Int32Array(0);
+let predecessors = new Int32Array(0);
+let queue = new Int32Array(0);
+let queued = 0;
+
+/** Breadth-first search. The starts count as reached only when an edge leads to them. */
+export function walk(adjacency: Adjacency, starts: ArrayLike<number>, maxDepth: number): Reach {
+  resetScratch(adjacency.size);
+  const levels: Int32Array[] = [];
+  let frontier = starts;
+  for (let depth = 1; depth <= maxDepth; depth++) {
+    const levelStart = queued;
+    for (let i = 0; i < frontier.length; i++) visit(frontier[i], adjacency, depth);
+    if (queued === levelStart) break;
+    levels.push((frontier = queue.subarray(levelStart, queued)));
+  }
+  return { ids: queue.subarray(0, queued), levels, predecessors };
+}
+
+function visit(id: number, adjacency: Adjacency, depth: number): void {
+  const neighbours = adjacency.neighbours(id);
+  for (let i = 0; i < neighbours.length; i++) {
+    const next = neighbours[i];
+    if (depths[next] === 0) {
+      depths[next] = depth;
+      predecessors[next] = id;
+      queue[queued++] = next;
+    } else if (depths[next] === depth && id < predecessors[next]) {
+      predecessors[next] = id;
+    }
+  }
+}
+
+function resetScratch(size: number): void {
+  if (size > depths.length) {
+    const room = Math.ceil(size * 1.25);
+    [depths, predecessors, queue] = [0, 0, 0].map(() => new Int32Array(room));
+  } else {
+    for (let i = 0; i < queued; i++) depths[queue[i]] = 0;
+  }
+  queued = 0;
+}

@@ -1,0 +1,29 @@
+import { sql } from '../../db/sql';
+import { quote, UserError } from '../../model/errors';
+import { parseSourceName } from '../../model/parseSourceName';
+import { didYouMean } from '../../model/suggest';
+import type { Ingest } from '../Ingest';
+import { landRun } from '../runs/landRun';
+import { openRun } from '../runs/openRun';
+
+/** Retires all that a source claims and drops its usage, as one run. Answers the run's id. */
+export async function deleteSource(ingest: Ingest, text: string): Promise<number> {
+  const name = parseSourceName(text);
+  const sources = await ingest.db.prisma.source.findMany({ where: { active: true } });
+  const names = sources.map((source) => source.name);
+  if (!names.includes(name)) {
+    throw new UserError(`There is no source ${quote(name)}.${didYouMean(name, names)}`, 'NOT_FOUND');
+  }
+
+  const runId = await openRun(ingest, { source: name });
+  await landRun(ingest, runId, {
+    async prepare(tx, { sourceId }) {
+      await tx.execute(sql`UPDATE source SET active = false WHERE id = ${sourceId}`);
+      const scopes = await tx.query<{ id: number }>(
+        sql`SELECT id FROM scope WHERE source_id = ${sourceId}`,
+      );
+      return { scopeIds: scopes.map(({ id }) => id), deletedSourceId: sourceId };
+    },
+  });
+  return runId;
+}

@@ -1,0 +1,130 @@
+import { CLAIM_ORDER } from '../../db/claimOrder';
+import type { Transaction } from '../../db/Database';
+import { FIELD_TYPES } from '../../db/fieldTypes';
+import { sql } from '../../db/sql';
+import { UNKNOWN_TYPE } from '../../model/builtInTypes';
+import { createTemp } from './createTemp';
+import type { Revision } from './nextRevision';
+import { refreshStatistics } from './refreshStatistics';
+
+/** Makes each touched resource what the claims now say: observed, a placeholder, or retired. */
+export async function mergeResources(tx: Transaction, { at }: Revision): Promise<void> {
+  await createTemp(tx, 'merged', MERGED);
+  await recordEndings(tx, at);
+  await writeResources(tx, at);
+  await writeColumns(tx);
+  await tx.execute(sql`
+    INSERT INTO search_word (word) SELECT DISTINCT unnest(words) FROM merged
+    ON CONFLICT DO NOTHING`);
+}
+
+const OBSERVED = sql`
+  SELECT resource_id AS id,
+         merge_claims(properties ORDER BY ${CLAIM_ORDER}) AS properties,
+         (array_agg(parent_id ORDER BY ${CLAIM_ORDER}) FILTER (WHERE parent_id IS NOT NULL))[1]
+           AS parent_id
+  FROM observation
+  JOIN scope ON scope.id = scope_id
+  JOIN source ON source.id = source_id
+  WHERE resource_id IN (SELECT id FROM touched)
+  GROUP BY resource_id`;
+
+/** OFFSET 0 keeps each test a look-up, where the planner might hash a whole table. */
+const IS_REFERRED_TO = sql`
+     EXISTS (SELECT FROM edge WHERE from_id = touched.id AND closed_revision IS NULL OFFSET 0)
+  OR EXISTS (SELECT FROM edge WHERE to_id = touched.id AND closed_revision IS NULL OFFSET 0)
+  OR EXISTS (SELECT FROM observation WHERE parent_id = touched.id OFFSET 0)
+  OR EXISTS (SELECT FROM container_hint WHERE resource_id = touched.id OFFSET 0)
+  OR EXISTS (SELECT FROM usage WHERE resource_id = touched.id OFFSET 0)`;
+
+/** Hints that one scope gives are ranked by their own content, which no upload order affects. */
+const PLACEHOLDERS = sql`
+  WITH hint AS (
+    SELECT resource_id AS id, hint.parent_id,
+           row_number() OVER (
+             ORDER BY ${CLAIM_ORDER}, hint.type, hint.name, coalesce(parent.uri, new_parent.uri)
+           ) AS rank,
+           jsonb_strip_nulls(jsonb_build_object(
+             'type', hint.type, 'name', hint.name,
+             'parent_container', coalesce(parent.uri, new_parent.uri))) AS properties
+    FROM container_hint hint
+    JOIN scope ON scope.id = scope_id
+    JOIN source ON source.id = source_id
+    LEFT JOIN resource parent ON parent.id = hint.parent_id
+    LEFT JOIN touched new_parent ON new_parent.id = hint.parent_id
+    WHERE resource_id IN (SELECT id FROM unobserved)
+  )
+  SELECT id, coalesce(merge_claims(properties ORDER BY rank), '{}') AS properties,
+         (array_agg(parent_id ORDER BY rank) FILTER (WHERE parent_id IS NOT NULL))[1] AS parent_id
+  FROM unobserved LEFT JOIN hint USING (id)
+  GROUP BY id`;
+
+/** One row for each touched resource that is not retired. */
+const MERGED = sql`
+  WITH unobserved AS MATERIALIZED (
+    SELECT id FROM (
+      SELECT id FROM touched
+      WHERE NOT EXISTS (SELECT FROM observation WHERE resource_id = touched.id) OFFSET 0
+    ) AS touched
+    WHERE ${IS_REFERRED_TO}
+  )
+  SELECT id, uri, is_new, observed, parent_id,
+         jsonb_build_object('type', ${UNKNOWN_TYPE}::text, 'name', uri) || properties AS properties,
+         search_words(concat_ws(' ', uri, properties ->> 'name', properties ->> 'description')) AS words
+  FROM (
+    SELECT *, true AS observed FROM (${OBSERVED}) AS claimed
+    UNION ALL SELECT *, false FROM (${PLACEHOLDERS}) AS placeholder
+  ) AS it
+  JOIN touched USING (id)`;
+
+/** A retired resource keeps its row, with what was last known of it. */
+async function recordEndings(tx: Transaction, at: Date): Promise<void> {
+  await tx.execute(sql`
+    INSERT INTO tombstone
+      (resource_id, observed_since, observed_until, parent_id, type, name, properties)
+    SELECT id, observed_since, ${at}, parent_id, type, name, properties
+    FROM touched JOIN resource USING (id)
+    WHERE observed AND NOT EXISTS (SELECT FROM merged WHERE id = touched.id AND observed)`);
+  await tx.execute(sql`
+    UPDATE resource SET observed = false, observed_since = NULL, retired_at = ${at}, words = '{}'
+    FROM touched
+    WHERE resource.id = touched.id AND retired_at IS NULL
+      AND NOT EXISTS (SELECT FROM merged WHERE id = touched.id)`);
+}
+
+async function writeResources(tx: Transaction, at: Date): Promise<void> {
+  const now = sql`CASE WHEN merged.observed THEN ${at}::timestamptz END`;
+  const updated = await tx.execute(sql`
+    UPDATE resource SET
+      (observed, parent_id, properties, words, retired_at)
+        = (merged.observed, merged.parent_id, merged.properties, merged.words, NULL),
+      type = merged.properties ->> 'type',
+      name = merged.properties ->> 'name',
+      first_observed = coalesce(first_observed, ${now}),
+      observed_since = CASE WHEN merged.observed THEN coalesce(observed_since, ${at}) END
+    FROM merged
+    WHERE resource.id = merged.id AND NOT is_new
+      AND (retired_at IS NOT NULL
+        OR (resource.observed, resource.properties) <> (merged.observed, merged.properties))`);
+  const inserted = await tx.execute(sql`
+    INSERT INTO resource
+      (id, uri, observed, parent_id, properties, words, type, name, first_observed, observed_since)
+    SELECT id, uri, observed, parent_id, properties, words,
+           properties ->> 'type', properties ->> 'name', ${now}, ${now}
+    FROM merged WHERE is_new`);
+  await refreshStatistics(tx, 'resource', updated + inserted);
+}
+
+async function writeColumns(tx: Transaction): Promise<void> {
+  await tx.execute(sql`
+    DELETE FROM resource_column
+    WHERE resource_id IN (SELECT id FROM merged WHERE observed AND NOT is_new)`);
+  const written = await tx.execute(sql`
+    INSERT INTO resource_column
+      (resource_id, ordinal, is_dimension, native_data_type, normalized_data_type, alias, kind)
+    SELECT id, (properties -> 'ordinal_position')::int, (properties -> 'is_dimension')::boolean,
+           properties ->> 'native_data_type', properties ->> 'normalized_data_type',
+           properties ->> 'alias', properties ->> 'column_kind'
+    FROM merged WHERE observed AND properties ->> 'type' = ANY(${FIELD_TYPES})`);
+  await refreshStatistics(tx, 'resource_column', written);
+}

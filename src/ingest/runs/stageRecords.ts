@@ -1,0 +1,65 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Database } from '../../db/Database';
+import type { IncomingRecord } from '../../model/records';
+import { type CheckedRecord, RecordChecker } from '../records/RecordChecker';
+import { readUploadRules } from '../records/UploadRules';
+import { readOpenRun } from './readOpenRun';
+import { stageBatch } from './stageBatch';
+
+const BATCH_RECORDS = 1_000;
+const BATCH_CHARACTERS = 1_000_000;
+/** Checking is synchronous. A pause this often lets other requests be answered meanwhile. */
+const RECORDS_BETWEEN_PAUSES = 50;
+
+export type IncomingRecords = Iterable<IncomingRecord> | AsyncIterable<IncomingRecord>;
+
+/** Checks records and stages them for an open run, outside any lock and in bounded memory. */
+export async function stageRecords(
+  db: Database,
+  runId: number,
+  records: IncomingRecords,
+): Promise<void> {
+  const run = await readOpenRun(db, runId);
+  const checker = new RecordChecker(await readUploadRules(db, run.openProperties));
+  // One batch is stored while the next is checked. Its failure surfaces at the next `await`.
+  let storing = Promise.resolve();
+  for await (const batch of checkInBatches(checker, records)) {
+    await storing;
+    storing = stageBatch(db, run, batch);
+    storing.catch(() => {});
+  }
+  await storing;
+}
+
+async function* checkInBatches(
+  checker: RecordChecker,
+  records: IncomingRecords,
+): AsyncGenerator<CheckedRecord[]> {
+  let batch: CheckedRecord[] = [];
+  let characters = 0;
+  for await (const record of records) {
+    const checked = check(checker, record);
+    batch.push(checked);
+    characters += weigh(checked);
+    if (batch.length % RECORDS_BETWEEN_PAUSES === 0) await setImmediate();
+    if (batch.length >= BATCH_RECORDS || characters >= BATCH_CHARACTERS) {
+      yield batch;
+      [batch, characters] = [[], 0];
+    }
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function check(checker: RecordChecker, { value, line, fault }: IncomingRecord): CheckedRecord {
+  const checked: CheckedRecord = fault
+    ? { problems: [{ severity: 'ERROR', code: 'INVALID_JSON', message: fault }] }
+    : checker.check(value);
+  for (const problem of line ? checked.problems : []) {
+    Object.assign(problem, { line, message: `Line ${line}: ${problem.message}` });
+  }
+  return checked;
+}
+
+function weigh({ claim }: CheckedRecord): number {
+  return claim ? claim.body.length + 100 * claim.edges.length : 0;
+}
