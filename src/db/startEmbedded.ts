@@ -16,7 +16,7 @@ export interface EmbeddedPostgres {
 export async function startEmbedded(dataDir: string): Promise<EmbeddedPostgres> {
   const unlock = await lockDirectory(dataDir);
   const socketDir = await mkdtemp(join(tmpdir(), 'headwater-'));
-  const cleanUp = (): Promise<void> => rm(socketDir, { recursive: true }).then(unlock);
+  const cleanUp = (): Promise<void> => rm(socketDir, { recursive: true }).then(() => unlock());
   const worker = new Worker(join(__dirname, '../../dist/db/embeddedWorker.js'), {
     workerData: { dataDir, socketDir },
   });

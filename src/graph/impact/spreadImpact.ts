@@ -65,7 +65,7 @@ async function spread(
   settled: Effects,
   follow: (causes: Effects) => Promise<Effects>,
 ): Promise<void> {
-  for (let frontier = new Map(effects); frontier.size > 0; ) {
+  for (let frontier = new Map(effects); frontier.size > 0;) {
     frontier = without(without(await follow(frontier), effects), settled);
     for (const [id, effect] of frontier) effects.set(id, effect);
   }

@@ -23,7 +23,9 @@ export async function listResources(
     pageInfo,
     nodes: async () => toNodes(graph, items),
     async totalCount() {
-      const [{ count }] = await graph.query<{ count: number }>(sql`SELECT count(*)::int ${matches}`);
+      const [{ count }] = await graph.query<{ count: number }>(
+        sql`SELECT count(*)::int ${matches}`,
+      );
       return count;
     },
   };

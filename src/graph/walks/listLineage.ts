@@ -90,7 +90,10 @@ function findPage(reach: Reach, after: Found, size: number, kept?: Set<number>):
 function copyPaths(reach: Reach, page: Found[]): Map<number, number> {
   const copied = new Map<number, number>();
   for (let [depth, id] of page) {
-    for (; depth > 0 && !copied.has(id); depth--) copied.set(id, (id = reach.predecessors[id]));
+    for (; depth > 0 && !copied.has(id); depth--) {
+      copied.set(id, reach.predecessors[id]);
+      id = reach.predecessors[id];
+    }
   }
   return copied;
 }

@@ -33,7 +33,9 @@ export const listMemberships = batched(
   async (graph, roots: number[], request: MembershipRequest): Promise<Connection<Membership>[]> => {
     const [afterDepth, afterId] = pager.start(request) ?? [0, 0];
     const maxDepth = parseDepth(request.depth);
-    const steps = await explore(roots, maxDepth, (ids) => fetchSteps(graph, ids, request.direction));
+    const steps = await explore(roots, maxDepth, (ids) =>
+      fetchSteps(graph, ids, request.direction),
+    );
     return roots.map((root) => {
       const all = walkMemberships(steps, root, maxDepth, request);
       const due = all.filter(({ depth, id }) => (depth - afterDepth || id - afterId) > 0);

@@ -12,7 +12,10 @@ export async function deleteSource(ingest: Ingest, text: string): Promise<number
   const sources = await ingest.db.prisma.source.findMany({ where: { active: true } });
   const names = sources.map((source) => source.name);
   if (!names.includes(name)) {
-    throw new UserError(`There is no source ${quote(name)}.${didYouMean(name, names)}`, 'NOT_FOUND');
+    throw new UserError(
+      `There is no source ${quote(name)}.${didYouMean(name, names)}`,
+      'NOT_FOUND',
+    );
   }
 
   const runId = await openRun(ingest, { source: name });

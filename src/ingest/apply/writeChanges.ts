@@ -85,7 +85,8 @@ async function writeEdges(tx: Transaction, { number, at }: Revision): Promise<vo
 }
 
 async function writeUsage(tx: Transaction, { deletedSourceId }: Coverage): Promise<void> {
-  if (deletedSourceId) await tx.execute(sql`DELETE FROM usage WHERE source_id = ${deletedSourceId}`);
+  if (deletedSourceId)
+    await tx.execute(sql`DELETE FROM usage WHERE source_id = ${deletedSourceId}`);
   const written = await tx.execute(sql`
     INSERT INTO usage (resource_id, user_id, at, source_id, count)
     SELECT resource_id, user_id, at, source_id, count FROM stated_usage

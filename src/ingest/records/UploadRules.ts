@@ -10,7 +10,10 @@ export interface UploadRules {
   rewriteUri(uri: string): string;
 }
 
-export async function readUploadRules(db: Queryable, openProperties: boolean): Promise<UploadRules> {
+export async function readUploadRules(
+  db: Queryable,
+  openProperties: boolean,
+): Promise<UploadRules> {
   const [aliases, customTypes] = await Promise.all([
     db.query<Alias>(sql`SELECT from_prefix AS "from", to_prefix AS "to" FROM alias`),
     db.query<{ type: string; fieldLike: boolean }>(

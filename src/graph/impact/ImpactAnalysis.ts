@@ -18,7 +18,7 @@ type SortKey = [extent: number, depth: number, id: number];
 const pager = new Pager('impact', z.tuple([z.int32(), z.int32(), z.int32()]));
 
 /** What a change to some resources affects, and whom it concerns. */
-export class Impact {
+export class ImpactAnalysis {
   private constructor(
     private readonly graph: GraphReader,
     private readonly changedIds: number[],
@@ -27,7 +27,7 @@ export class Impact {
   ) {}
 
   /** An unknown URI is an error: a misspelt one must not pass for a change that harms nothing. */
-  static async of(graph: GraphReader, uris: string[], days: number): Promise<Impact> {
+  static async of(graph: GraphReader, uris: string[], days: number): Promise<ImpactAnalysis> {
     const changedIds = await Promise.all(
       uris.map(async (uri) => {
         const resource = await findResource(graph, uri);
@@ -35,7 +35,7 @@ export class Impact {
         throw new UserError(`There is no resource ${quote(uri)}.`, 'NOT_FOUND');
       }),
     );
-    return new Impact(graph, changedIds, await spreadImpact(graph, changedIds), days);
+    return new ImpactAnalysis(graph, changedIds, await spreadImpact(graph, changedIds), days);
   }
 
   /** Strongest first, then nearest first. */

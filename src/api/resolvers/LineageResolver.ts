@@ -1,0 +1,53 @@
+import { Args, Ctx, FieldResolver, Query, Resolver, Root } from 'type-graphql';
+import { findResource } from '../../graph/resources/findResource';
+import type { ResourceNode } from '../../graph/resources/ResourceNode';
+import type { Route } from '../../graph/walks/Adjacency';
+import { drawLineage, type Picture } from '../../graph/walks/drawLineage';
+import { type LineageList, listLineage } from '../../graph/walks/listLineage';
+import { LineageArgs, LineageGraphArgs } from '../args/traversalArgs';
+import type { Context } from '../Context';
+import { LineageConnection, LineageGraph } from '../types/Lineage';
+import { Resource } from '../types/Resource';
+
+@Resolver(() => Resource)
+export class LineageResolver {
+  @FieldResolver(() => LineageConnection, { description: 'The resources that feed it.' })
+  upstream(@Root() node: ResourceNode, @Args() args: LineageArgs): Promise<LineageList> {
+    return follow(node, { kind: 'lineage', direction: 'backward' }, args);
+  }
+
+  @FieldResolver(() => LineageConnection, { description: 'The resources that it feeds.' })
+  downstream(@Root() node: ResourceNode, @Args() args: LineageArgs): Promise<LineageList> {
+    return follow(node, { kind: 'lineage', direction: 'forward' }, args);
+  }
+
+  @FieldResolver(() => LineageConnection, {
+    description: 'The fields that it is computed from, or that its SQL joins, filters or sorts on.',
+  })
+  upstreamFields(@Root() node: ResourceNode, @Args() args: LineageArgs): Promise<LineageList> {
+    return follow(node, { kind: 'field', direction: 'backward' }, args);
+  }
+
+  @FieldResolver(() => LineageConnection, {
+    description: 'The fields computed from it, and the tables and charts that use it.',
+  })
+  downstreamFields(@Root() node: ResourceNode, @Args() args: LineageArgs): Promise<LineageList> {
+    return follow(node, { kind: 'field', direction: 'forward' }, args);
+  }
+
+  @Query(() => LineageGraph, {
+    nullable: true,
+    description: 'The nodes and links around a resource, ready to draw. Null if there is none.',
+  })
+  async lineageGraph(
+    @Ctx() { graph }: Context,
+    @Args() args: LineageGraphArgs,
+  ): Promise<Picture | null> {
+    const root = await findResource(await graph.at(args.asOf), args.uri);
+    return root && drawLineage(root, args);
+  }
+}
+
+async function follow(node: ResourceNode, route: Route, args: LineageArgs): Promise<LineageList> {
+  return listLineage(await node.graph.at(args.asOf), node.id, { ...args, ...route });
+}

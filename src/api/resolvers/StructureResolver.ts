@@ -1,0 +1,55 @@
+import { Args, FieldResolver, Resolver, Root } from 'type-graphql';
+import { listRelated } from '../../graph/resources/listRelated';
+import { type ColumnNode, loadColumns } from '../../graph/resources/loadColumns';
+import { loadContainerChain } from '../../graph/resources/loadContainerChain';
+import { loadDefinerIds } from '../../graph/resources/loadDefinerIds';
+import type { ResourceList } from '../../graph/resources/ResourceList';
+import { loadResource, loadResources, type ResourceNode } from '../../graph/resources/ResourceNode';
+import { FilterArgs } from '../args/PageArgs';
+import { DepthArgs } from '../args/traversalArgs';
+import { ResourceConnection } from '../types/Connection';
+import { Column, Resource } from '../types/Resource';
+
+/** What contains and what defines a resource. */
+@Resolver(() => Resource)
+export class StructureResolver {
+  @FieldResolver(() => Resource, { nullable: true, description: 'What contains it.' })
+  parent(@Root() { graph, parentId }: ResourceNode): Promise<ResourceNode> | null {
+    return parentId === null ? null : loadResource(graph, parentId);
+  }
+
+  @FieldResolver(() => [Resource], { description: 'Its containers, from the parent outward.' })
+  containerChain(@Root() node: ResourceNode): Promise<ResourceNode[]> {
+    return loadContainerChain(node);
+  }
+
+  @FieldResolver(() => ResourceConnection, { description: 'What it contains, by URI.' })
+  children(@Root() { graph, id }: ResourceNode, @Args() args: DepthArgs): Promise<ResourceList> {
+    return listRelated(graph, id, { ...args, relation: 'children' });
+  }
+
+  @FieldResolver(() => [Column], {
+    description: 'Its field-like children, in ordinal order and then by name.',
+  })
+  columns(@Root() { graph, id }: ResourceNode): Promise<ColumnNode[]> {
+    return loadColumns(graph, id);
+  }
+
+  @FieldResolver(() => Resource, { nullable: true, description: 'The first of `definers`.' })
+  async definer(@Root() node: ResourceNode): Promise<ResourceNode | undefined> {
+    return (await this.definers(node))[0];
+  }
+
+  @FieldResolver(() => [Resource], {
+    description:
+      "The models, jobs or notebooks that define it, by their source's priority and URI.",
+  })
+  async definers(@Root() { graph, id }: ResourceNode): Promise<ResourceNode[]> {
+    return loadResources(graph, await loadDefinerIds(graph, id));
+  }
+
+  @FieldResolver(() => ResourceConnection, { description: 'What it defines, by URI.' })
+  defines(@Root() { graph, id }: ResourceNode, @Args() args: FilterArgs): Promise<ResourceList> {
+    return listRelated(graph, id, { ...args, relation: 'defines' });
+  }
+}

@@ -1,0 +1,68 @@
+import { Args, Ctx, Mutation, Resolver } from 'type-graphql';
+import type { Run as Report } from '../../graph/runs/runs';
+import { abortRun } from '../../ingest/runs/abortRun';
+import { addToRun } from '../../ingest/runs/addToRun';
+import { finishRun } from '../../ingest/runs/finishRun';
+import { openRun } from '../../ingest/runs/openRun';
+import { uploadRecords } from '../../ingest/runs/uploadRecords';
+import { parseRunId } from '../../model/parseRunId';
+import { reportOf } from '../afterWriting';
+import * as args from '../args/runArgs';
+import type { Context } from '../Context';
+import { Run } from '../types/Run';
+
+@Resolver()
+export class UploadResolver {
+  @Mutation(() => Run, { description: 'Uploads observations as one run.' })
+  async uploadObservations(
+    @Ctx() context: Context,
+    @Args() { observations, ...options }: args.UploadArgs,
+  ): Promise<Report> {
+    const records = observations.map((value) => ({ value }));
+    return reportOf(context, await uploadRecords(context.ingest, options, records));
+  }
+
+  @Mutation(() => Run, { description: 'Records who used what, and when, as one run.' })
+  async recordUsage(
+    @Ctx() context: Context,
+    @Args() { usage, ...options }: args.RecordUsageArgs,
+  ): Promise<Report> {
+    const records = usage.map((use) => ({ value: { ...use, at: use.at.toISOString() } }));
+    return reportOf(context, await uploadRecords(context.ingest, options, records));
+  }
+
+  @Mutation(() => Run, {
+    description: 'Starts a run to be fed with `addToRun`. It fails after an hour without a batch.',
+  })
+  async openRun(@Ctx() context: Context, @Args() opening: args.OpenRunArgs): Promise<Report> {
+    return reportOf(context, await openRun(context.ingest, opening));
+  }
+
+  @Mutation(() => Run, { description: 'Adds a batch to an open run. Nothing shows yet.' })
+  async addToRun(
+    @Ctx() context: Context,
+    @Args() { id, records }: args.AddToRunArgs,
+  ): Promise<Report> {
+    const incoming = records.map((value) => ({ value }));
+    await addToRun(context.ingest, parseRunId(id), incoming);
+    return reportOf(context, parseRunId(id));
+  }
+
+  @Mutation(() => Run, { description: 'Lands all the batches of an open run together.' })
+  async finishRun(
+    @Ctx() context: Context,
+    @Args() { id, ...ending }: args.FinishRunArgs,
+  ): Promise<Report> {
+    await finishRun(context.ingest, parseRunId(id), ending);
+    return reportOf(context, parseRunId(id));
+  }
+
+  @Mutation(() => Run, { description: 'Ends an open run as FAILED, and discards its batches.' })
+  async abortRun(
+    @Ctx() context: Context,
+    @Args() { id, reason }: args.AbortRunArgs,
+  ): Promise<Report> {
+    await abortRun(context.ingest, parseRunId(id), reason);
+    return reportOf(context, parseRunId(id));
+  }
+}

@@ -1,0 +1,63 @@
+import { registerEnumType } from 'type-graphql';
+import type { EdgeKind as Kind, SqlClause as Clause } from '../../model/records';
+
+export const SqlClause = describeEnum<Clause>('SqlClause', 'Where SQL uses a column.', {
+  SELECT: 'In the expression of an output column.',
+  JOIN: 'In a join condition.',
+  WHERE: 'In a filter on rows.',
+  GROUP_BY: 'As a grouping key.',
+  HAVING: 'In a filter on groups.',
+  QUALIFY: 'In a filter on window results.',
+  ORDER_BY: 'As a sort key.',
+  WINDOW: 'As a window key, as OpenLineage reports it.',
+  CONDITIONAL: 'In a condition that chooses a value, as OpenLineage reports it.',
+});
+
+export const RunStatus = describeEnum('RunStatus', 'How far a run has come.', {
+  QUEUED: 'Accepted, and not yet started.',
+  RUNNING: 'Receiving or applying records. None of them shows in the graph yet.',
+  SUCCEEDED: 'Every valid record has landed.',
+  FAILED: 'Nothing has landed. `error` says why.',
+});
+
+export const Severity = describeEnum('Severity', 'How grave a problem is.', {
+  ERROR: 'The record or statement was skipped.',
+  WARNING: 'It was taken, but perhaps not as it was meant.',
+});
+
+export const Change = describeEnum('Change', "What a run did to one of its source's claims.", {
+  ADDED: 'The source did not claim it before.',
+  CHANGED: 'The source claims something else of it.',
+  REMOVED: 'The source no longer claims it. Another source still may.',
+});
+
+export const ImpactExtent = describeEnum('ImpactExtent', 'How much a change affects a resource.', {
+  WHOLE: 'It depends on what changes.',
+  PARTIAL: 'Some of its fields are affected, or it is the code that defines an affected table.',
+  POSSIBLE: 'It reads a partly affected resource, and no field-level lineage rules it out.',
+});
+
+export const EdgeKind = describeEnum<Uppercase<Kind>>(
+  'EdgeKind',
+  'A kind of relationship, and the way that it runs.',
+  {
+    LINEAGE: 'From an upstream resource to a downstream one.',
+    FIELD: 'From a field to what is computed from it or uses it.',
+    DEFINITION: 'From a definer to what it defines.',
+    MEMBERSHIP: 'From a member to its group or workspace.',
+  },
+  (name) => name.toLowerCase(),
+);
+
+function describeEnum<Name extends string>(
+  name: string,
+  description: string,
+  descriptions: Record<Name, string>,
+  valueOf = (member: string): string => member,
+): Record<string, string> {
+  const members = Object.entries<string>(descriptions);
+  const values = Object.fromEntries(members.map(([member]) => [member, valueOf(member)]));
+  const valuesConfig = Object.fromEntries(members.map(([it, text]) => [it, { description: text }]));
+  registerEnumType(values, { name, description, valuesConfig });
+  return values;
+}

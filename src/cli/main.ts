@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { UserError } from '../model/errors';
+import { EXIT } from './exitCodes';
+import { printError } from './output';
+import { createProgram } from './program';
+
+// `headwater search … | head` closes the pipe early, which is no failure.
+process.stdout.on('error', () => process.exit());
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.wrongUsage;
+      return;
+    }
+    if (error instanceof UserError) printError(error.message);
+    else console.error(error);
+    process.exitCode = EXIT.failure;
+  });

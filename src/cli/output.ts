@@ -1,0 +1,49 @@
+/** Results go to standard output; progress, warnings and errors to standard error. */
+export function print(line: string): void {
+  console.log(harmless(line));
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+export function printError(line: string): void {
+  clearProgress();
+  console.error(harmless(line));
+}
+
+const PROGRESS_MILLISECONDS = process.stderr.isTTY ? 200 : 5_000;
+let progressShownAt = performance.now();
+
+/** Rewrites one line on a terminal, and adds a line now and then to a log. Short work shows none. */
+export function showProgress(line: string): void {
+  if (performance.now() - progressShownAt < PROGRESS_MILLISECONDS) return;
+  progressShownAt = performance.now();
+  clearProgress();
+  process.stderr.write(harmless(line) + (process.stderr.isTTY ? '' : '\n'));
+}
+
+/** Shows `status` with the seconds so far, for as long as `work` takes. */
+export async function withProgress<Result>(
+  status: () => string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const start = performance.now();
+  const seconds = (): number => Math.round((performance.now() - start) / 1000);
+  const timer = setInterval(() => showProgress(`${status()} (${seconds()} s)`), 250);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+    clearProgress();
+  }
+}
+
+function clearProgress(): void {
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+}
+
+/** Users' text must not be able to steer a terminal. */
+function harmless(text: string): string {
+  return text.replace(/(?![\n\t])\p{Cc}/gu, '\uFFFD');
+}

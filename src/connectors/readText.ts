@@ -1,0 +1,53 @@
+import { createReadStream } from 'node:fs';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { messageOf, quote, UserError } from '../model/errors';
+
+const CAUSES: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+  Z_BUF_ERROR: 'its gzip data is cut short',
+  Z_DATA_ERROR: 'it is not valid gzip data',
+};
+
+/** The text of a file, a piece at a time. `-` is standard input, and a `.gz` file is unpacked. */
+export function readText(path: string, encoding?: string): AsyncGenerator<string> {
+  const open = (): Readable => (path === '-' ? process.stdin : createReadStream(path));
+  const name = path === '-' ? 'standard input' : path;
+  return decodeText(/\.gz$/i.test(path) ? () => gunzip(open()) : open, name, encoding);
+}
+
+export async function readWholeText(path: string, encoding?: string): Promise<string> {
+  let text = '';
+  for await (const piece of readText(path, encoding)) text += piece;
+  return text;
+}
+
+export function gunzip(bytes: Readable): Readable {
+  // The reader of the result meets any error.
+  return pipeline(bytes, createGunzip(), () => {});
+}
+
+/** Drops a byte-order mark, and refuses bytes that are not text in the encoding. */
+export async function* decodeText(
+  open: () => AsyncIterable<Uint8Array>,
+  name: string,
+  encoding = 'utf-8',
+): AsyncGenerator<string> {
+  try {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    for await (const bytes of open()) yield decoder.decode(bytes, { stream: true });
+    yield decoder.decode();
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError(`Cannot read ${name}: ${causeOf(error, encoding)}.`);
+  }
+}
+
+function causeOf(error: unknown, encoding: string): string {
+  const { code = '' } = error as NodeJS.ErrnoException;
+  if (code === 'ERR_ENCODING_NOT_SUPPORTED') return `${quote(encoding)} is not a known encoding`;
+  if (code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') return CAUSES[code] ?? messageOf(error);
+  return `it is not ${encoding.toUpperCase()} text. Save it as UTF-8, or name its encoding`;
+}

@@ -1,0 +1,66 @@
+import type { Transaction } from '../../db/Database';
+import { sql } from '../../db/sql';
+import { createTemp } from '../apply/createTemp';
+import { mergeResources } from '../apply/mergeResources';
+import { nextRevision } from '../apply/nextRevision';
+import type { Ingest } from '../Ingest';
+
+/** Deletes the history, runs and usage from before the last so many days, if a limit is set. */
+export async function pruneHistory({ db }: Ingest, days: number | undefined): Promise<void> {
+  if (days === undefined) return;
+  await db.write(async (tx) => {
+    const [{ cutoff }] = await tx.query<{ cutoff: Date }>(sql`
+      UPDATE revision SET history_since = greatest(history_since, now() - ${days} * interval '1 day')
+      RETURNING history_since AS cutoff`);
+    await pruneUsage(tx, cutoff);
+    await pruneRuns(tx, cutoff);
+    await tx.execute(sql`
+      WITH pruned AS (
+        DELETE FROM edge WHERE closed_revision IS NOT NULL AND valid_to < ${cutoff}
+        RETURNING closed_revision)
+      UPDATE revision
+      SET catch_up_from = greatest(catch_up_from, (SELECT max(closed_revision) FROM pruned))`);
+    await tx.execute(sql`DELETE FROM tombstone WHERE observed_until < ${cutoff}`);
+    await pruneResources(tx, cutoff);
+  });
+}
+
+/** A user or a placeholder that only this usage kept in the graph is retired with it. */
+async function pruneUsage(tx: Transaction, cutoff: Date): Promise<void> {
+  const touched = await createTemp(
+    tx,
+    'touched',
+    sql`
+      SELECT id, uri, false AS is_new FROM resource WHERE id IN (
+        SELECT unnest(ARRAY[user_id, resource_id]) FROM usage WHERE at < ${cutoff})`,
+  );
+  if (touched === 0) return;
+  await tx.execute(sql`DELETE FROM usage WHERE at < ${cutoff}`);
+  await tx.execute(sql`
+    DELETE FROM observation USING scope
+    WHERE scope.id = scope_id AND origin = 'usage' AND NOT EXISTS (
+      SELECT FROM usage WHERE user_id = observation.resource_id AND source_id = scope.source_id)`);
+  await mergeResources(tx, await nextRevision(tx));
+}
+
+async function pruneRuns(tx: Transaction, cutoff: Date): Promise<void> {
+  await tx.execute(sql`
+    WITH pruned AS (DELETE FROM run WHERE finished_at < ${cutoff} RETURNING id),
+         problems AS (DELETE FROM run_problem WHERE run_id IN (SELECT id FROM pruned))
+    DELETE FROM run_change WHERE run_id IN (SELECT id FROM pruned)`);
+}
+
+/** One stays while a report or a later tombstone names it. */
+async function pruneResources(tx: Transaction, cutoff: Date): Promise<void> {
+  await tx.execute(sql`
+    WITH pruned AS (
+      DELETE FROM resource
+      WHERE retired_at < ${cutoff}
+        AND NOT EXISTS (SELECT FROM run_change WHERE resource_id = resource.id)
+        AND NOT EXISTS (SELECT FROM run_change WHERE to_id = resource.id)
+        AND NOT EXISTS (SELECT FROM tombstone WHERE parent_id = resource.id)
+        AND NOT EXISTS (SELECT FROM resource child
+                        WHERE child.parent_id = resource.id AND child.id <> resource.id)
+      RETURNING id)
+    DELETE FROM resource_column WHERE resource_id IN (SELECT id FROM pruned)`);
+}

@@ -1,0 +1,12 @@
+import type { Logger } from 'pino';
+import type { GraphStore } from '../graph/GraphReader';
+import type { Ingest } from '../ingest/Ingest';
+import type { Settings } from './settings';
+
+/** What the requests and the upkeep of one server share. */
+export interface Services {
+  settings: Settings;
+  log: Logger;
+  store: GraphStore;
+  ingest: Ingest;
+}

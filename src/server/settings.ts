@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { UserError } from '../model/errors';
+
+const positive = z.coerce.number().positive();
+
+/** Each setting's environment variable, and its shape and default. docs/settings.md explains them. */
+const SETTINGS = {
+  port: ['PORT', z.coerce.number().int().min(0).max(65_535).default(4000)],
+  host: ['HEADWATER_HOST', z.string().default('127.0.0.1')],
+  databaseUrl: ['DATABASE_URL', z.string().optional()],
+  dataDir: ['HEADWATER_DATA_DIR', z.string().default('.headwater')],
+  logLevel: [
+    'HEADWATER_LOG_LEVEL',
+    z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  ],
+  adjacencyIndex: ['HEADWATER_ADJACENCY_INDEX', z.stringbool().default(true)],
+  retentionDays: ['HEADWATER_RETENTION_DAYS', positive.max(36_500).optional()],
+  upkeepSeconds: ['HEADWATER_UPKEEP_SECONDS', positive.max(86_400).default(600)],
+} as const;
+
+export type Settings = { [Name in keyof typeof SETTINGS]: z.output<(typeof SETTINGS)[Name][1]> };
+
+/** What the command line gives, which outranks the environment. */
+export type SettingFlags = Partial<Record<keyof Settings, string>>;
+
+export function readSettings(flags: SettingFlags, env = process.env): Settings {
+  const entries = Object.entries(SETTINGS).map(([name, [variable, schema]]) => {
+    const text = flags[name as keyof Settings] ?? (env[variable] || undefined);
+    const { data, error } = schema.safeParse(text);
+    if (error) throw new UserError(`${variable} is not valid. ${error.issues[0].message}.`);
+    return [name, data];
+  });
+  const settings = Object.fromEntries(entries) as Settings;
+  // Naming a directory asks for the embedded database, whatever the environment holds.
+  return flags.dataDir ? { ...settings, databaseUrl: undefined } : settings;
+}

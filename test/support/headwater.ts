@@ -1,0 +1,27 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+
+export const BIN = join(__dirname, '../../dist/cli/main.js');
+
+/** Starts the built command, without the settings of whoever runs the tests. */
+export function spawnHeadwater(args: string[], env = {}, bin = BIN) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(HEADWATER_|DATABASE_|PORT$)/.test(name),
+  );
+  const child = spawn(process.execPath, [bin, ...args], {
+    env: { ...Object.fromEntries(inherited), ...env },
+  });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  const ended = once(child, 'close').then(([code]) => ({ code, ...output }));
+  return { child, output, ended };
+}
+
+/** Runs a command to its end, and answers its exit code and output. */
+export function headwater(args: string[], { input = '' as string | Buffer, env = {} } = {}) {
+  const { child, ended } = spawnHeadwater(args, env);
+  child.stdin.on('error', () => {}).end(input);
+  return ended;
+}
