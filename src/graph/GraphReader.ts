@@ -34,6 +34,15 @@ export class GraphReader implements Queryable {
     return this.store.db.query(statement);
   }
 
+  /**
+   * For a statement whose cost a user's filter decides. The planner's guesses for recursive ones
+   * are high enough to set off JIT compilation, which takes longer than they do.
+   */
+  heavyQuery<Row>(statement: Sql): Promise<Row[]> {
+    const begin = sql`BEGIN READ ONLY; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`;
+    return this.store.db.transaction((tx) => tx.query<Row>(statement), begin);
+  }
+
   /** Read once, so that all the walks of a request agree. */
   revision(): Promise<Revision> {
     return (this.revisionRead ??= this.query<Revision>(READ_REVISION).then(([row]) => row));
