@@ -1,0 +1,73 @@
+import fc from 'fast-check';
+import type { GraphModel } from './GraphModel';
+import type { TestServer } from './TestServer';
+
+/** Random things for these sources to do to these URIs. Few URIs make cycles and conflicts likely. */
+export function randomStep(sources: string[], uris: string[]) {
+  const source = fc.constantFrom(...sources);
+  const uri = fc.constantFrom(...uris);
+  const word = fc.constantFrom('a', 'b', 'c');
+  const scope = fc.constantFrom('', '', 'x', 'y');
+  const some = { requiredKeys: [], noNullPrototype: true };
+  const plain = fc.uniqueArray(uri, { maxLength: 2 });
+  const withRoles = fc.uniqueArray(fc.record({ uri, role: word }, { requiredKeys: ['uri'] }), {
+    maxLength: 2,
+    selector: (entry) => entry.uri,
+  });
+  const observation = fc.record({
+    uri,
+    scope,
+    properties: fc.record(
+      {
+        type: fc.constantFrom('table', 'column', 'user_group'),
+        name: word,
+        description: word,
+        tags: fc.array(word, { maxLength: 2 }),
+        meta: fc.dictionary(word, fc.nat(3), { noNullPrototype: true }),
+        parent_container: uri,
+      },
+      { requiredKeys: ['type', 'name'] },
+    ),
+    relationships: fc.oneof(
+      fc.record({ upstream: plain, definers: plain, members: withRoles }, some),
+      fc.record(
+        { upstream: plain, upstream_fields: plain, defines: plain, groups: withRoles },
+        some,
+      ),
+    ),
+  });
+  const at = fc.constantFrom('2026-01-01T00:00:00Z', '2026-01-02T00:00:00Z');
+  const use = fc.record({ user: uri, resource: uri, at, count: fc.integer({ min: 1, max: 9 }) });
+  const upload = fc.record({
+    source,
+    observations: fc.array(observation, { maxLength: 5 }),
+    snapshot: fc.boolean(),
+    scopes: fc.option(fc.uniqueArray(scope), { nil: undefined, freq: 2 }),
+  });
+  return fc.oneof(
+    { weight: 7, arbitrary: upload },
+    { weight: 1, arbitrary: fc.record({ source, usage: fc.array(use, { maxLength: 3 }) }) },
+    { weight: 1, arbitrary: fc.record({ source, priority: fc.nat(2) }) },
+    { weight: 1, arbitrary: fc.record({ source, deletes: fc.constant(true) }) },
+  );
+}
+
+export function applyToModel(model: GraphModel, step) {
+  if (step.observations) model.upload(step.source, step.observations, step);
+  else if (step.usage) model.recordUsage(step.source, step.usage);
+  else if (step.deletes) model.deleteSource(step.source);
+  else model.configure(step.source, step.priority);
+}
+
+/** Answers the run's report, if the step makes a run. */
+export async function applyToServer(server: TestServer, { source, ...step }) {
+  const { observations, usage, deletes, priority, snapshot, scopes } = step;
+  if (observations) return server.upload(source, observations, { snapshot, scopes, force: true });
+  if (usage) return server.recordUsage(source, usage);
+  // Only a source that exists can be deleted, and configuring creates one.
+  await server.query(
+    'mutation ($source: String!, $priority: Int) { configureSource(name: $source, priority: $priority) { name } }',
+    { source, priority },
+  );
+  return deletes && server.deleteSource(source);
+}

@@ -1,0 +1,36 @@
+import type { TestServer } from './TestServer';
+
+const WALK = '(depth: -1, first: 1000) { edges { depth node { uri } } }';
+const FIELDS = `fragment Fields on Resource {
+  type name observed description tags meta parent { uri } sources { name } definers { uri }
+  upstream${WALK} downstream${WALK} upstreamFields${WALK}
+  members { edges { role node { uri } } }
+  users { edges { count node { uri } } }
+}`;
+
+/** What the server says of these URIs, in the shape that `GraphModel.graph` gives. */
+export async function readGraph(server: TestServer, uris: string[], asOf?: string) {
+  const fields = uris.map(
+    (uri, i) => `r${i}: resource(uri: ${JSON.stringify(uri)}, asOf: $asOf) { ...Fields }`,
+  );
+  const data = await server.query(`query ($asOf: DateTime) { ${fields.join(' ')} } ${FIELDS}`, {
+    asOf,
+  });
+  return Object.fromEntries(uris.map((uri, i) => [uri, data[`r${i}`] && simplify(data[`r${i}`])]));
+}
+
+function simplify(resource) {
+  const byUri = ({ edges }, fact) => Object.fromEntries(edges.map((it) => [it.node.uri, it[fact]]));
+  return {
+    ...resource,
+    tags: resource.tags.sort(),
+    parent: resource.parent?.uri ?? null,
+    sources: resource.sources.map((it) => it.name).sort(),
+    definers: resource.definers.map((it) => it.uri).sort(),
+    upstream: byUri(resource.upstream, 'depth'),
+    downstream: byUri(resource.downstream, 'depth'),
+    upstreamFields: byUri(resource.upstreamFields, 'depth'),
+    members: byUri(resource.members, 'role'),
+    users: byUri(resource.users, 'count'),
+  };
+}
