@@ -1,5 +1,7 @@
 import { Command } from 'commander';
 import { addAlias } from './commands/alias';
+import { addImportDbt } from './commands/importDbt';
+import { addImportVividime } from './commands/importVividime';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
 
@@ -10,7 +12,9 @@ export function createProgram(): Command {
     .exitOverride();
   addServe(program);
   addUpload(program);
-  program.command('import').description("read another tool's files");
+  const imports = program.command('import').description("read another tool's files");
+  addImportDbt(imports);
+  addImportVividime(imports);
   program.command('crawl').description('read a live system');
   addAlias(program);
   return program;

@@ -171,6 +171,7 @@ const TYPES: Record<string, BuiltInType> = {
   vividime_task: {},
   vividime_experiment: {},
   vividime_web_page: {},
+  vividime_resource: {},
 };
 
 export const BUILT_IN_TYPES: ReadonlyMap<string, BuiltInType> = new Map(Object.entries(TYPES));

@@ -1,0 +1,100 @@
+import { UserError } from '../../model/errors';
+import { DEFAULT_SCOPE } from '../../model/records';
+import { PRIORITIES } from '../../model/sourceSettings';
+import { SqlAnalyzer } from '../../sql/SqlAnalyzer';
+import type { Extract, ExtractOutcome } from '../Extract';
+import { claimColumns } from './claimColumns';
+import { claimDatabaseColumns } from './claimDatabaseColumns';
+import { claimResources } from './claimResources';
+import { Claims } from './Claims';
+import { claimScripts } from './claimScripts';
+import { claimStatementFields } from './claimStatementFields';
+import { Graph, RELATION_TABLES } from './Graph';
+import { readRepository } from './readRepository';
+import type { Repository, TableName } from './tables';
+import { Uris } from './Uris';
+
+export interface VividimeOptions {
+  instance?: string;
+  encoding?: string;
+}
+
+/** What the column tables give, so that an export without them erases none of it. */
+const COLUMNS_SCOPE = 'columns';
+
+/** A half-built repository goes here, beside the last whole one, which it must not replace. */
+const UNFINISHED_SCOPE = 'unfinished';
+
+/** The tables whose absence is worth a warning. */
+const LINEAGE_TABLES: TableName[] = ['DASHBOARD_RELATION', 'QUERY_RELATION'];
+const COLUMN_LINEAGE_TABLES: TableName[] = [
+  'COLUMN_RELATION',
+  'SCRIPT_META_COLUMN',
+  'META_COLUMN_RELATION',
+];
+
+/** Reads Vividime's lineage tables as a snapshot of the source `vividime.<instance>`. */
+export async function extractVividime(
+  location: string,
+  options: VividimeOptions,
+): Promise<Extract> {
+  const repository = await readRepository(location, options.encoding);
+  if (!RELATION_TABLES.some((table) => repository[table])) {
+    throw new UserError(
+      'Found neither LINEAGE_DASHBOARD_RELATION nor LINEAGE_QUERY_RELATION, which hold the lineage.',
+    );
+  }
+  const graph = new Graph(repository);
+  const uris = new Uris(graph, options.instance);
+  const isFinished = (repository.LOCK ?? []).every((lock) => lock.finished);
+  const resources = new Claims(uris);
+  const fields = isFinished ? new Claims(uris) : resources;
+
+  claimResources(graph, resources);
+  const scripts = claimScripts(repository, graph, resources);
+  const columns = claimColumns(repository, graph, fields);
+  const usedColumns = claimDatabaseColumns(repository, graph, fields, columns);
+  const analyzer = new SqlAnalyzer({ workers: 1 });
+  const scriptWarnings = await claimStatementFields(usedColumns, scripts, fields, analyzer).finally(
+    () => analyzer.close(),
+  );
+
+  const { completeScopes, warnings } = isFinished ? coverage(repository) : UNFINISHED;
+  return {
+    source: uris.prefix,
+    settings: { priority: PRIORITIES.businessIntelligence, openProperties: true },
+    records: isFinished
+      ? [...resources.toObservations(DEFAULT_SCOPE), ...fields.toObservations(COLUMNS_SCOPE)]
+      : resources.toObservations(UNFINISHED_SCOPE),
+    outcome: () => ({
+      completeScopes,
+      warnings: [...warnings, ...uris.warnings, ...scriptWarnings, ...graph.warnings],
+    }),
+  };
+}
+
+const UNFINISHED: ExtractOutcome = {
+  completeScopes: [],
+  warnings: [
+    {
+      code: 'VIVIDIME_UNFINISHED',
+      message:
+        'LINEAGE_LOCK shows that Vividime has not finished building its lineage. What it has so ' +
+        'far is imported, and nothing is retired. Import again once it has finished.',
+    },
+  ],
+};
+
+function coverage(repository: Repository): ExtractOutcome {
+  const hasColumns = repository.RESOURCE_COLUMN !== undefined;
+  const expected = hasColumns ? [...LINEAGE_TABLES, ...COLUMN_LINEAGE_TABLES] : LINEAGE_TABLES;
+  const messages = expected
+    .filter((table) => !repository[table])
+    .map((table) => `Found no LINEAGE_${table}. It is taken to be empty.`);
+  if (!hasColumns)
+    messages.push('Found no LINEAGE_RESOURCE_COLUMN. Any columns known before are kept.');
+  return {
+    completeScopes: [DEFAULT_SCOPE, UNFINISHED_SCOPE, ...(hasColumns ? [COLUMNS_SCOPE] : [])],
+    warnings: messages.map((message) => ({ code: 'VIVIDIME_TABLE_MISSING', message })),
+  };
+}
