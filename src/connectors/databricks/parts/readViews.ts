@@ -1,0 +1,101 @@
+import type { Observation, RelationshipEntry, SqlClause } from '../../../model/records';
+import { SqlAnalyzer } from '../../../sql/SqlAnalyzer';
+import type { ColumnReference, SqlStatement } from '../../../sql/types';
+import { claim, sorted, type Crawl } from '../Crawl';
+import type { Inventory, Table } from '../Inventory';
+
+const VIEWS = `
+  SELECT table_catalog, table_schema, table_name, view_definition
+  FROM system.information_schema.views`;
+
+/** Lineage from each view's SQL. It is analysed here, as only the crawler knows what is in scope. */
+export async function* readViews(crawl: Crawl): AsyncGenerator<Observation> {
+  const { warehouse, inventory } = crawl;
+  const analyzer = new SqlAnalyzer({ workers: 1 });
+  try {
+    for await (const row of warehouse.query(VIEWS)) {
+      const view = inventory.table(row.table_catalog, row.table_schema, row.table_name);
+      const sql = row.view_definition;
+      if (!view || !sql) continue;
+      // A metric view is defined in YAML.
+      const isSql = view.tableType !== 'METRIC_VIEW';
+      const statement = isSql ? await analyze(analyzer, inventory, view, sql) : undefined;
+      if (statement) yield* viewLineage(crawl, view, sql, statement);
+      else yield claim(view, { view_definition: sql });
+    }
+  } finally {
+    await analyzer.close();
+  }
+}
+
+/** Twice: to learn which tables the view reads, then with their columns. */
+async function analyze(
+  analyzer: SqlAnalyzer,
+  inventory: Inventory,
+  view: Table,
+  sql: string,
+): Promise<SqlStatement | undefined> {
+  const defaults = { defaultDatabase: view.catalog, defaultSchema: view.schema };
+  const request = { sql, dialect: 'databricks', ...defaults };
+  const [outline] = await analyzer.analyze(request);
+  const schemas = (outline?.tables ?? []).flatMap((name) => {
+    const columns = [...(inventory.table(...name)?.columns.values() ?? [])];
+    return columns.length > 0 ? { name, columns: columns.map((column) => column.name) } : [];
+  });
+  return schemas.length > 0 ? (await analyzer.analyze({ ...request, schemas }))[0] : outline;
+}
+
+function* viewLineage(
+  { inventory, warn }: Crawl,
+  view: Table,
+  sql: string,
+  statement: SqlStatement,
+): Generator<Observation> {
+  for (const { code, message } of statement.problems) warn({ code, message, uri: view.uri });
+
+  const inScope = statement.tables.flatMap((name) => inventory.table(...name)?.uri ?? []);
+  const references = withClauses(inventory, statement.references);
+  // A view can rename its columns, so they pair with the query's by position. Where a star has
+  // grown since the view was made, or covers an unknown table, only the names are left to go by.
+  const columns = [...view.columns.values()];
+  const isAligned = statement.columnsComplete && statement.columns.length === columns.length;
+  view.isTraced = isAligned && statement.problems.length === 0;
+  view.dependencies = new Set(inScope);
+
+  yield claim(
+    view,
+    {
+      view_definition: sql,
+      // The server analyses `raw_code` too, and would link to tables that are out of scope.
+      raw_code: view.isTraced && inScope.length === statement.tables.length ? sql : undefined,
+      table_dependencies: sorted(inScope),
+      upstream_fields: references.map((reference) => reference.uri),
+    },
+    { upstream: sorted(inScope), upstream_fields: references },
+  );
+
+  for (const [position, { name, sources }] of statement.columns.entries()) {
+    const column = isAligned
+      ? columns[position]
+      : inventory.column([view.catalog, view.schema, view.name], name);
+    const selected = sources.map((source) => ({ ...source, clause: 'SELECT' as const }));
+    const upstream = withClauses(inventory, selected);
+    if (!column || upstream.length === 0) continue;
+    column.dependencies = new Set(upstream.map((source) => source.uri));
+    const properties = { upstream_fields: sorted(column.dependencies) };
+    yield claim(column, properties, { upstream_fields: upstream });
+  }
+}
+
+/** One entry for each column that is in scope. */
+function withClauses(
+  inventory: Inventory,
+  references: ColumnReference[],
+): Exclude<RelationshipEntry, string>[] {
+  const clauses = new Map<string, SqlClause[]>();
+  for (const { table, column, clause } of references) {
+    const uri = inventory.column(table, column)?.uri;
+    if (uri) clauses.set(uri, [...(clauses.get(uri) ?? []), clause]);
+  }
+  return sorted(clauses.keys()).map((uri) => ({ uri, clauses: clauses.get(uri) }));
+}
