@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import { addAlias } from './commands/alias';
+import { addCrawlDatabricks } from './commands/crawlDatabricks';
 import { addImportDbt } from './commands/importDbt';
+import { addImportOpenLineage } from './commands/importOpenLineage';
 import { addImportVividime } from './commands/importVividime';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
@@ -14,8 +16,9 @@ export function createProgram(): Command {
   addUpload(program);
   const imports = program.command('import').description("read another tool's files");
   addImportDbt(imports);
+  addImportOpenLineage(imports);
   addImportVividime(imports);
-  program.command('crawl').description('read a live system');
+  addCrawlDatabricks(program.command('crawl').description('read a live system'));
   addAlias(program);
   return program;
 }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { GraphStore } from '../graph/GraphReader';
 import type { Ingest } from '../ingest/Ingest';
+import type { EventDrain } from '../ingest/openlineage/EventDrain';
 import type { Settings } from './settings';
 
 /** What the requests and the upkeep of one server share. */
@@ -9,4 +10,5 @@ export interface Services {
   log: Logger;
   store: GraphStore;
   ingest: Ingest;
+  eventDrain: EventDrain;
 }

@@ -4,9 +4,11 @@ import type { AddressInfo } from 'node:net';
 import { destination, pino } from 'pino';
 import { openDatabase } from '../db/openDatabase';
 import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
+import { EventDrain } from '../ingest/openlineage/EventDrain';
 import { failAbandonedRuns } from '../ingest/runs/failRun';
 import { messageOf, UserError } from '../model/errors';
 import { createApp } from './createApp';
+import { openLineageFold } from './openLineageFold';
 import type { Services } from './Services';
 import type { Settings } from './settings';
 import { startUpkeep } from './upkeep';
@@ -28,6 +30,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     const stopUpkeep = startUpkeep(services);
     const stop = async (): Promise<void> => {
       await Promise.all([once(http.close(), 'close'), stopUpkeep()]);
+      await services.eventDrain.idle();
       await db.close();
     };
     return { url, services, stop };
@@ -44,7 +47,8 @@ async function openServices(settings: Settings): Promise<Services> {
   const index = settings.adjacencyIndex
     ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
     : undefined;
-  return { settings, log, store: { db, index }, ingest: { db } };
+  const eventDrain = new EventDrain(db, openLineageFold);
+  return { settings, log, store: { db, index }, ingest: { db }, eventDrain };
 }
 
 async function listen(http: Server, { host, port }: Settings): Promise<string> {

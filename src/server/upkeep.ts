@@ -14,7 +14,7 @@ interface Chore {
 const OFTEN = 5;
 
 /** Each is safe to run on several servers at once. */
-function chores({ settings, store, ingest }: Services): Chore[] {
+function chores({ settings, store, ingest, eventDrain }: Services): Chore[] {
   const { upkeepSeconds: seldom, retentionDays } = settings;
   return [
     {
@@ -23,6 +23,7 @@ function chores({ settings, store, ingest }: Services): Chore[] {
       run: () => failAbandonedRuns(store.db, 'expired'),
     },
     { name: 'refresh the index', seconds: OFTEN, run: () => store.index?.refresh() },
+    { name: 'apply OpenLineage events', seconds: OFTEN, run: () => eventDrain.drain() },
     { name: 'retire the unseen', seconds: seldom, run: () => retireUnseen(ingest) },
     { name: 'prune history', seconds: seldom, run: () => pruneHistory(ingest, retentionDays) },
     { name: 'vacuum', seconds: 60, run: vacuumEmbedded(ingest) },

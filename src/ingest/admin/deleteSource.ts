@@ -3,6 +3,7 @@ import { quote, UserError } from '../../model/errors';
 import { parseSourceName } from '../../model/parseSourceName';
 import { didYouMean } from '../../model/suggest';
 import type { Ingest } from '../Ingest';
+import { forgetEvents } from '../openlineage/forgetEvents';
 import { landRun } from '../runs/landRun';
 import { openRun } from '../runs/openRun';
 
@@ -22,6 +23,7 @@ export async function deleteSource(ingest: Ingest, text: string): Promise<number
   await landRun(ingest, runId, {
     async prepare(tx, { sourceId }) {
       await tx.execute(sql`UPDATE source SET active = false WHERE id = ${sourceId}`);
+      await forgetEvents(tx, sourceId);
       const scopes = await tx.query<{ id: number }>(
         sql`SELECT id FROM scope WHERE source_id = ${sourceId}`,
       );

@@ -14,6 +14,8 @@ import { type OpenRun, readOpenRun } from './readOpenRun';
 export interface Landing {
   /** Runs first, under the write lock, and says what the run retires unless it sent it again. */
   prepare(tx: Transaction, run: OpenRun): Promise<Coverage>;
+  /** Runs last, in the same transaction, unless the run is dry or refused. */
+  landed?(tx: Transaction, run: OpenRun): Promise<void>;
   /** Refuse a run that is empty or would retire most of its source. */
   guarded?: boolean;
 }
@@ -36,6 +38,7 @@ async function land(tx: Transaction, runId: number, landing: Landing): Promise<v
   if (!refusal && !run.dryRun) {
     if (!coverage.deletedSourceId) await activateSource(tx, run.sourceId, run.sourceSettings);
     await writeChanges(tx, coverage);
+    await landing.landed?.(tx, run);
   }
   await tx.execute(sql`
     UPDATE run SET

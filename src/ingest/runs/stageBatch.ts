@@ -1,4 +1,4 @@
-import type { Database } from '../../db/Database';
+import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { limits } from '../../model/limits';
 import { toClaim } from '../records/Claim';
@@ -10,7 +10,7 @@ import { type OpenRun, runHasEnded } from './readOpenRun';
 
 /** Stores checked records and their problems, in one statement that also numbers them. */
 export async function stageBatch(
-  db: Database,
+  db: Transaction,
   run: OpenRun,
   records: CheckedRecord[],
 ): Promise<void> {
@@ -42,7 +42,7 @@ export async function stageBatch(
 type PendingClaim = Omit<StagedClaim, 'scopeId'> & Pick<ScopeKey, 'origin' | 'name'>;
 
 async function placeClaims(
-  db: Database,
+  db: Transaction,
   sourceId: number,
   records: CheckedRecord[],
 ): Promise<StagedClaim[]> {

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Database } from '../../db/Database';
+import type { Transaction } from '../../db/Database';
 import type { IncomingRecord } from '../../model/records';
 import { type CheckedRecord, RecordChecker } from '../records/RecordChecker';
 import { readUploadRules } from '../records/UploadRules';
@@ -15,7 +15,7 @@ export type IncomingRecords = Iterable<IncomingRecord> | AsyncIterable<IncomingR
 
 /** Checks records and stages them for an open run, outside any lock and in bounded memory. */
 export async function stageRecords(
-  db: Database,
+  db: Transaction,
   runId: number,
   records: IncomingRecords,
 ): Promise<void> {

@@ -13,7 +13,7 @@ import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
 
 // `?snapshot` alone means true.
-const flag = z.preprocess((text) => text || 'true', z.stringbool()).optional();
+export const flag = z.preprocess((text) => text || 'true', z.stringbool()).optional();
 const options = z.strictObject({
   snapshot: flag,
   force: flag,

@@ -1,0 +1,65 @@
+import type { SqlClause } from '../../model/records';
+
+/**
+ * What is kept of one job's events. A single event is a history too, and histories merge in any
+ * order. It is stored as JSON, so it may gain fields but not change them. Times are in milliseconds.
+ */
+export interface JobHistory {
+  /** Absent from the history of a dataset's own events. */
+  job?: Name;
+  facets: Facet[];
+  /** Newest first. */
+  runs: Run[];
+}
+
+export interface Name {
+  namespace: string;
+  name: string;
+}
+
+export interface Run {
+  id: string;
+  /** The time of its earliest event. */
+  startedAt: number;
+  completed: boolean;
+  inputs: Mention[];
+  outputs: Mention[];
+  columnFlows: ColumnFlow[];
+}
+
+export interface Mention extends Name {
+  at: number;
+}
+
+export interface ColumnFlow {
+  input: Name;
+  inputColumn: string;
+  output: Name;
+  /** Absent where the input shapes the output's rows, as a filter does. */
+  outputColumn?: string;
+  clause?: SqlClause;
+}
+
+/** The newest value of one facet. */
+export interface Facet {
+  /** Absent from a facet of the job. */
+  dataset?: Name;
+  name: keyof FacetValues;
+  at: number;
+  /** Null once the producer has deleted it. */
+  value: FacetValues[keyof FacetValues] | null;
+}
+
+export interface FacetValues {
+  documentation: string;
+  ownership: string[];
+  sql: string;
+  parent: Name;
+  schema: { name: string; type?: string | null; description?: string | null }[];
+  /** The tables that a dataset is also known as. */
+  symlinks: Name[];
+}
+
+export function keyOf({ namespace, name }: Name): string {
+  return JSON.stringify([namespace, name]);
+}

@@ -1,0 +1,71 @@
+import stringify from 'safe-stable-stringify';
+import { currentRuns } from './currentRuns';
+import { MAX_DATASETS } from './eventSchemas';
+import { keyOf, type JobHistory, type Mention, type Run } from './JobHistory';
+
+/** Kept whatever they say, so that their late events still find them. */
+const RECENT_RUNS = 20;
+/** A job that never completes would otherwise gather runs for ever. */
+const UNFINISHED_RUNS = 100;
+
+/** Joins histories of one job. Neither their order nor a repeat matters, and the size is bounded. */
+export function mergeHistories(histories: JobHistory[]): JobHistory {
+  const allRuns = histories.flatMap((history) => history.runs);
+  const runs = prune(mergeRuns(allRuns));
+  const named = new Set(runs.flatMap((run) => [...run.inputs, ...run.outputs]).map(keyOf));
+  const facets = histories
+    .flatMap((history) => history.facets)
+    .filter(({ dataset }) => !dataset || named.has(keyOf(dataset)));
+  return {
+    // Spellings of a name that differ only in case are one job.
+    job: distinct(histories.flatMap((history) => history.job ?? []))[0],
+    facets: newest(facets, ({ dataset, name }) => `${dataset && keyOf(dataset)} ${name}`),
+    runs,
+  };
+}
+
+function mergeRuns(parts: Run[]): Run[] {
+  const byId = new Map<string, Run[]>();
+  for (const part of parts) byId.set(part.id, [...(byId.get(part.id) ?? []), part]);
+  return [...byId.values()]
+    .map(mergeRun)
+    .sort((a, b) => b.startedAt - a.startedAt || compare(b.id, a.id));
+}
+
+function mergeRun(parts: Run[]): Run {
+  const latest = (mentions: Mention[]): Mention[] => newest(mentions, keyOf).slice(0, MAX_DATASETS);
+  const outputs = latest(parts.flatMap((part) => part.outputs));
+  const written = new Set(outputs.map(keyOf));
+  const flows = distinct(parts.flatMap((part) => part.columnFlows));
+  return {
+    id: parts[0].id,
+    startedAt: Math.min(...parts.map((part) => part.startedAt)),
+    completed: parts.some((part) => part.completed),
+    inputs: latest(parts.flatMap((part) => part.inputs)),
+    outputs,
+    columnFlows: flows.filter((flow) => written.has(keyOf(flow.output))),
+  };
+}
+
+function prune(runs: Run[]): Run[] {
+  const current = currentRuns(runs).filter((run, age) => age < UNFINISHED_RUNS || run.completed);
+  return runs.filter((run, age) => age < RECENT_RUNS || current.includes(run));
+}
+
+/** The newest item for each key, newest first. Content settles a tie, as arrival must not. */
+function newest<Item extends { at: number }>(items: Item[], key: (item: Item) => string): Item[] {
+  const seen = new Set<string>();
+  return distinct(items)
+    .sort((a, b) => b.at - a.at)
+    .filter((item) => !seen.has(key(item)) && seen.add(key(item)));
+}
+
+/** In the order of their content. */
+function distinct<Item extends object>(items: Item[]): Item[] {
+  const byContent = new Map(items.map((item) => [stringify(item) ?? '', item]));
+  return [...byContent].sort(([a], [b]) => compare(a, b)).map(([, item]) => item);
+}
+
+function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,0 +1,101 @@
+import type { z } from 'zod';
+import { quote, UserError } from '../../model/errors';
+import { parseUri } from '../../model/uri';
+import type { Warning } from '../Extract';
+import { columnFlows } from './columnFlows';
+import { columnLineageSchema, datasetSchema, eventSchema, facetSchemas } from './eventSchemas';
+import type { Facet, JobHistory, Name, Run } from './JobHistory';
+import { mergeHistories } from './mergeHistories';
+import { jobUri, locateDataset } from './naming';
+import { parseWith } from './parseWith';
+
+const JOB_FACETS = ['documentation', 'ownership', 'sql'] as const;
+const DATASET_FACETS = ['documentation', 'ownership', 'schema', 'symlinks'] as const;
+
+export interface ReadEvent {
+  /** The URI of the job or, for a dataset event, of the dataset. */
+  scope: string;
+  history: JobHistory;
+  warnings: Warning[];
+}
+
+/** Reduces a run, job or dataset event to what bears on lineage. */
+export function readEvent(value: unknown): ReadEvent {
+  const { data: event, fault } = parseWith(eventSchema, value);
+  if (!event) throw new UserError(fault);
+  const { job, dataset } = event;
+  const uri = job ? jobUri(job) : dataset && locateDataset(dataset).uri;
+  if (!uri) throw new UserError('An OpenLineage event needs a "job" or a "dataset".');
+  return new EventReader(event, parseUri(uri)).read();
+}
+
+class EventReader {
+  private readonly at: number;
+  private readonly run: Run;
+  private readonly facets: Facet[] = [];
+  private readonly warnings: Warning[] = [];
+
+  constructor(
+    private readonly event: z.output<typeof eventSchema>,
+    private readonly scope: string,
+  ) {
+    this.at = event.eventTime.getTime();
+    // A job or dataset event states lineage at once, like a run that starts and completes.
+    this.run = {
+      id: event.run?.runId ?? event.eventTime.toISOString(),
+      startedAt: this.at,
+      completed: !event.run || event.eventType === 'COMPLETE',
+      inputs: [],
+      outputs: [],
+      columnFlows: [],
+    };
+  }
+
+  read(): ReadEvent {
+    const { job, run, dataset, inputs, outputs } = this.event;
+    if (job) {
+      for (const name of JOB_FACETS) this.readFacet(name, job.facets[name]);
+      this.readFacet('parent', run?.facets.parent ?? run?.facets.parentRun);
+      for (const input of inputs ?? []) this.readDataset('inputs', input);
+    }
+    for (const output of (job ? outputs : [dataset]) ?? []) this.readDataset('outputs', output);
+
+    const name = job ? { namespace: job.namespace, name: job.name } : undefined;
+    const history = mergeHistories([{ job: name, facets: this.facets, runs: [this.run] }]);
+    return { scope: this.scope, history, warnings: this.warnings };
+  }
+
+  private readDataset(side: 'inputs' | 'outputs', value: unknown): void {
+    const parsed = this.check(datasetSchema, value, 'BAD_DATASET', `one of the ${side}`);
+    if (!parsed) return;
+    const { facets, ...dataset } = parsed;
+    this.run[side].push({ ...dataset, at: this.at });
+    for (const name of DATASET_FACETS) this.readFacet(name, facets[name], dataset);
+
+    if (side === 'inputs' || !facets.columnLineage) return;
+    const what = `the facet "columnLineage" of ${quote(dataset.name)}`;
+    const lineage = this.check(columnLineageSchema, facets.columnLineage, 'BAD_FACET', what);
+    if (lineage) for (const flow of columnFlows(dataset, lineage)) this.run.columnFlows.push(flow);
+  }
+
+  private readFacet(name: Facet['name'], facet: unknown, dataset?: Name): void {
+    if (facet == null) return;
+    const what = `the facet "${name}" of ${dataset ? quote(dataset.name) : 'the job'}`;
+    const isDeleted = (facet as { _deleted?: unknown })._deleted === true;
+    const schema: z.ZodType<Facet['value']> = facetSchemas[name];
+    const value = isDeleted ? null : this.check(schema, facet, 'BAD_FACET', what);
+    const isEmpty = value === '' || (Array.isArray(value) && value.length === 0);
+    if (value !== undefined && !isEmpty) this.facets.push({ dataset, name, at: this.at, value });
+  }
+
+  private check<T>(
+    schema: z.ZodType<T>,
+    value: unknown,
+    code: string,
+    what: string,
+  ): T | undefined {
+    const { data, fault } = parseWith(schema, value);
+    if (fault) this.warnings.push({ code, message: `Skipped ${what}. ${fault}`, uri: this.scope });
+    return data;
+  }
+}
