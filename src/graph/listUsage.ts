@@ -81,7 +81,7 @@ async function listTotals(
   });
 }
 
-function inWindow({ asOf }: GraphReader, days: UsageRequest['days']): Sql {
+export function inWindow({ asOf }: GraphReader, days: UsageRequest['days']): Sql {
   const until = asOf ? sql`AND at <= ${asOf}` : empty;
   if (days === null || days === undefined) return sql`true ${until}`;
   if (days < 0) throw new UserError(`"days" must be 0 or more, but is ${days}.`);

@@ -14,4 +14,7 @@ export class PageArgs {
 export class FilterArgs extends PageArgs {
   @Optional(() => [String], 'Only resources of these types.')
   types?: string[];
+
+  @Optional(() => String, 'Only what matches this query, such as `has upstream(tags = "pii")`.')
+  eql?: string;
 }

@@ -1,17 +1,17 @@
-import { Arg, Args, Ctx, Query, Resolver } from 'type-graphql';
+import { Arg, Args, Ctx, FieldResolver, Query, Resolver, Root } from 'type-graphql';
 import { findResource } from '../../graph/resources/findResource';
 import { listResources } from '../../graph/resources/listResources';
 import type { ResourceList } from '../../graph/resources/ResourceList';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
-import { FilterArgs } from '../args/PageArgs';
+import { CountArgs, SearchArgs } from '../args/searchArgs';
 import { AS_OF } from '../args/traversalArgs';
 import type { Context } from '../Context';
 import { DateTime } from '../scalars';
-import { ResourceConnection } from '../types/Connection';
+import { Count, ResourceConnection } from '../types/Connection';
 import { Resource } from '../types/Resource';
 
 /** The ways to find resources. */
-@Resolver()
+@Resolver(() => ResourceConnection)
 export class SearchResolver {
   @Query(() => Resource, {
     nullable: true,
@@ -25,8 +25,17 @@ export class SearchResolver {
     return findResource(await graph.at(asOf), uri);
   }
 
-  @Query(() => ResourceConnection, { description: 'Observed resources, by URI.' })
-  resources(@Ctx() { graph }: Context, @Args() args: FilterArgs): Promise<ResourceList> {
+  @Query(() => ResourceConnection, {
+    description: 'Finds resources. Placeholders are left out unless `eql` asks about `observed`.',
+  })
+  resources(@Ctx() { graph }: Context, @Args() args: SearchArgs): Promise<ResourceList> {
     return listResources(graph, args);
+  }
+
+  @FieldResolver(() => [Count], {
+    description: 'How many on all pages have each value of a property, most first.',
+  })
+  countsBy(@Root() list: ResourceList, @Args() args: CountArgs): Promise<unknown> {
+    return list.countsBy(args);
   }
 }

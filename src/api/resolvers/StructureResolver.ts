@@ -24,7 +24,7 @@ export class StructureResolver {
   }
 
   @FieldResolver(() => ResourceConnection, { description: 'What it contains, by URI.' })
-  children(@Root() { graph, id }: ResourceNode, @Args() args: DepthArgs): Promise<ResourceList> {
+  children(@Root() { graph, id }: ResourceNode, @Args() args: DepthArgs): ResourceList {
     return listRelated(graph, id, { ...args, relation: 'children' });
   }
 
@@ -49,7 +49,7 @@ export class StructureResolver {
   }
 
   @FieldResolver(() => ResourceConnection, { description: 'What it defines, by URI.' })
-  defines(@Root() { graph, id }: ResourceNode, @Args() args: FilterArgs): Promise<ResourceList> {
+  defines(@Root() { graph, id }: ResourceNode, @Args() args: FilterArgs): ResourceList {
     return listRelated(graph, id, { ...args, relation: 'defines' });
   }
 }

@@ -2,9 +2,16 @@ import type { Lazy, PageInfo } from '../paging';
 import type { ResourceNode } from './ResourceNode';
 
 export interface ResourceList {
-  totalCount: number | Lazy<number>;
+  totalCount: Lazy<number>;
   nodes: Lazy<ResourceNode[]>;
-  pageInfo: PageInfo | Lazy<PageInfo>;
+  pageInfo: Lazy<PageInfo>;
+  countsBy(request: CountRequest): Promise<Count[]>;
+}
+
+export interface CountRequest {
+  property: string;
+  /** Only the commonest so many. */
+  first?: number | null;
 }
 
 export interface Count {

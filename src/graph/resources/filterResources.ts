@@ -1,15 +1,14 @@
 import { sql, type Sql } from '../../db/sql';
+import { compileCondition } from '../../eql/compileEql';
 import { toStorable } from '../../model/storableText';
 import type { GraphReader } from '../GraphReader';
+import { readEql } from '../search/readEql';
+import { viewOf } from '../search/viewOf';
 import { resourcesIn } from '../timeframe';
 
 export interface ResourceFilter {
   types?: string[] | null;
-}
-
-/** The filter as a condition on `resource`. */
-export function filterCondition({ types }: ResourceFilter): Sql {
-  return types ? sql`resource.type = ANY(${types.map(toStorable)})` : sql`true`;
+  eql?: string | null;
 }
 
 /** Which of some resources pass a filter, or undefined if it lets everything pass. */
@@ -18,9 +17,34 @@ export async function filterResources(
   filter: ResourceFilter,
   candidates: () => number[],
 ): Promise<Set<number> | undefined> {
-  if (!filter.types) return undefined;
-  const [{ ids }] = await graph.query<{ ids: number[] | null }>(sql`
-    SELECT json_agg(id) AS ids FROM ${resourcesIn(graph)} AS resource
-    WHERE id = ANY(${candidates()}) AND ${filterCondition(filter)}`);
+  if (!filter.types && !filter.eql) return undefined;
+  const condition = await filterCondition(graph, filter);
+  const [{ ids }] = await queryFiltered<{ ids: number[] | null }>(
+    graph,
+    filter,
+    sql`
+      SELECT json_agg(id) AS ids FROM ${resourcesIn(graph)} AS resource
+      WHERE id = ANY(${candidates()}) AND ${condition}`,
+  );
   return new Set(ids);
+}
+
+/** The filter as a condition on `resource`. */
+export async function filterCondition(graph: GraphReader, filter: ResourceFilter): Promise<Sql> {
+  const expression = await readEql(graph, filter.eql);
+  const matches = expression ? compileCondition(expression, viewOf(graph)) : sql`true`;
+  return sql`${hasType(filter)} AND ${matches}`;
+}
+
+export function hasType({ types }: ResourceFilter): Sql {
+  return types ? sql`resource.type = ANY(${types.map(toStorable)})` : sql`true`;
+}
+
+/** Spares a statement with no EQL in it the round trips of a heavy one. */
+export function queryFiltered<Row>(
+  graph: GraphReader,
+  { eql }: ResourceFilter,
+  statement: Sql,
+): Promise<Row[]> {
+  return eql ? graph.heavyQuery(statement) : graph.query(statement);
 }

@@ -3,43 +3,72 @@ import { sql, type Sql } from '../../db/sql';
 import { toStorable } from '../../model/storableText';
 import { batched, rowsByKey } from '../batched';
 import type { GraphReader } from '../GraphReader';
-import { Pager, type PageRequest } from '../paging';
+import { type PageInfo, Pager, type PageRequest } from '../paging';
+import { countedValue, countValues, wholeCounts } from '../search/countValues';
+import { readProperty } from '../search/readProperty';
 import { edgeHolds, resourcesIn } from '../timeframe';
 import { parseDepth } from '../walks/parseDepth';
-import { filterCondition, type ResourceFilter } from './filterResources';
-import type { ResourceList } from './ResourceList';
+import { filterCondition, queryFiltered, type ResourceFilter } from './filterResources';
+import type { Count, CountRequest, ResourceList } from './ResourceList';
 import { NODE_COLUMNS, type ResourceNode, toNodes } from './ResourceNode';
 
 export type Relation = { relation: 'children'; depth: number } | { relation: 'defines' };
 type Request = Relation & ResourceFilter & PageRequest;
+type Row = ResourceNode & { key: number; total: number; due: boolean };
+type Page = { total: number; items: ResourceNode[]; pageInfo: PageInfo };
 
 const pager = new Pager('related', z.tuple([z.string().overwrite(toStorable)]));
 
 /** What a resource contains or defines, by URI. */
-export const listRelated = batched(
-  async (graph, ids: number[], request: Request): Promise<ResourceList[]> => {
-    const [afterUri = ''] = pager.start(request) ?? [];
-    // A root's first row is always returned, since it carries the total.
-    const rows = await graph.query<ResourceNode & { key: number; total: number; due: boolean }>(sql`
-      SELECT * FROM (
-        SELECT ${NODE_COLUMNS}, key, uri > ${afterUri} AS due,
-               count(*) OVER (PARTITION BY key)::int AS total,
-               count(*) FILTER (WHERE uri > ${afterUri}) OVER by_uri AS place,
-               row_number() OVER by_uri = 1 AS leads
-        FROM (${related(graph, ids, request)}) AS resource
-        WHERE ${filterCondition(request)}
-        WINDOW by_uri AS (PARTITION BY key ORDER BY uri)
-      ) AS ranked
-      WHERE leads OR place BETWEEN 1 AND ${request.first + 1}
-      ORDER BY uri`);
-    return rowsByKey(ids, rows).map((found) => {
-      const due = found.filter((row) => row.due);
-      const { items, pageInfo } = pager.cut(due, request.first, ({ uri }) => [uri]);
-      const nodes = async (): Promise<ResourceNode[]> => toNodes(graph, items);
-      return { totalCount: found[0]?.total ?? 0, pageInfo, nodes };
-    });
+export function listRelated(graph: GraphReader, id: number, request: Request): ResourceList {
+  const page = (): Promise<Page> => loadPage(graph, id, request);
+  return {
+    totalCount: async () => (await page()).total,
+    pageInfo: async () => (await page()).pageInfo,
+    nodes: async () => toNodes(graph, (await page()).items),
+    countsBy: (counting) => loadCounts(graph, id, [request, counting]),
+  };
+}
+
+const loadPage = batched(async (graph, ids: number[], request: Request): Promise<Page[]> => {
+  const [afterUri = ''] = pager.start(request) ?? [];
+  // A root's first row is always returned, since it carries the total.
+  const statement = sql`
+    SELECT * FROM (
+      SELECT ${NODE_COLUMNS}, key, uri > ${afterUri} AS due,
+             count(*) OVER (PARTITION BY key)::int AS total,
+             count(*) FILTER (WHERE uri > ${afterUri}) OVER by_uri AS place,
+             row_number() OVER by_uri = 1 AS leads
+      ${await matching(graph, ids, request)}
+      WINDOW by_uri AS (PARTITION BY key ORDER BY uri)
+    ) AS ranked
+    WHERE leads OR place BETWEEN 1 AND ${request.first + 1}
+    ORDER BY uri`;
+  return rowsByKey(ids, await queryFiltered<Row>(graph, request, statement)).map((found) => {
+    const due = found.filter((row) => row.due);
+    return { total: found[0]?.total ?? 0, ...pager.cut(due, request.first, ({ uri }) => [uri]) };
+  });
+});
+
+const loadCounts = batched(
+  async (
+    graph,
+    ids: number[],
+    [request, counting]: [Request, CountRequest],
+  ): Promise<Count[][]> => {
+    const location = await readProperty(graph, counting.property);
+    const values = sql`SELECT key, ${countedValue(location)} ${await matching(graph, ids, request)}`;
+    const rows = await graph.heavyQuery<Count & { key: number }>(
+      countValues(values, location, counting),
+    );
+    return rowsByKey(ids, rows).map((counts) => wholeCounts(counts, counting));
   },
 );
+
+async function matching(graph: GraphReader, ids: number[], request: Request): Promise<Sql> {
+  const condition = await filterCondition(graph, request);
+  return sql`FROM (${related(graph, ids, request)}) AS resource WHERE ${condition}`;
+}
 
 /** Rows of `resourcesIn`, each with the root that it is related to as `key`. */
 function related(graph: GraphReader, ids: number[], request: Relation): Sql {

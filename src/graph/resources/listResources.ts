@@ -1,32 +1,90 @@
-import { z } from 'zod';
-import { sql } from '../../db/sql';
-import { toStorable } from '../../model/storableText';
+import { raw, sql, type Sql } from '../../db/sql';
+import { compileEql } from '../../eql/compileEql';
+import { asksAbout } from '../../eql/tree';
 import type { GraphReader } from '../GraphReader';
-import { Pager, type PageRequest } from '../paging';
-import { filterCondition, type ResourceFilter } from './filterResources';
-import type { ResourceList } from './ResourceList';
+import type { PageInfo, PageRequest } from '../paging';
+import { compileSearch, type Search } from '../search/compileSearch';
+import { countedValue, countValues, wholeCounts } from '../search/countValues';
+import { Matches, type Question } from '../search/Matches';
+import { Ordering } from '../search/Ordering';
+import { readEql } from '../search/readEql';
+import { readProperty } from '../search/readProperty';
+import { BY_URI, type ResourceOrder, sortKeys } from '../search/sortKeys';
+import { viewOf } from '../search/viewOf';
+import { hasType, type ResourceFilter } from './filterResources';
+import type { Count, ResourceList } from './ResourceList';
 import { NODE_COLUMNS, type ResourceNode, toNodes } from './ResourceNode';
 
-const pager = new Pager('resources', z.tuple([z.string().overwrite(toStorable)]));
+export interface ListRequest extends ResourceFilter, PageRequest {
+  search?: string | null;
+  orderBy?: ResourceOrder[] | null;
+  /** How many to skip, for callers that page by number. */
+  offset?: number;
+}
 
-/** The observed resources that pass a filter, by URI. */
+type Row = ResourceNode & { position: string[] };
+
+/** The resources that pass a filter: in the order asked for, then best match first, then by URI. */
 export async function listResources(
   graph: GraphReader,
-  request: ResourceFilter & PageRequest,
+  request: ListRequest,
 ): Promise<ResourceList> {
-  const [afterUri = ''] = pager.start(request) ?? [];
-  const matches = sql`FROM resource WHERE observed AND ${filterCondition(request)}`;
-  const rows = await graph.query<ResourceNode>(sql`
-    SELECT ${NODE_COLUMNS} ${matches} AND uri > ${afterUri} ORDER BY uri LIMIT ${request.first + 1}`);
-  const { items, pageInfo } = pager.cut(rows, request.first, ({ uri }) => [uri]);
+  const search = request.search?.trim() ? await compileSearch(graph, request.search) : undefined;
+  const matches = await findMatches(graph, request, search);
+  const orderBy = request.orderBy ?? [];
+  const keys = [...(await sortKeys(graph, orderBy)), ...(search ? [search.rank] : []), BY_URI];
+  const ordering = new Ordering(keys, [orderBy, Boolean(search)]);
+  const pageRows = pageQuestion(ordering, request);
+  const page = async (): Promise<{ items: Row[]; pageInfo: PageInfo }> => {
+    const rows = await matches.ask<Row[]>(pageRows);
+    return ordering.pager.cut(rows, request.first, ({ position }) => position);
+  };
+  let countings = 0;
+
   return {
-    pageInfo,
-    nodes: async () => toNodes(graph, items),
-    async totalCount() {
-      const [{ count }] = await graph.query<{ count: number }>(
-        sql`SELECT count(*)::int ${matches}`,
-      );
-      return count;
+    totalCount: () => matches.ask(TOTAL),
+    pageInfo: async () => (await page()).pageInfo,
+    nodes: async () => toNodes(graph, (await page()).items),
+    async countsBy(counting) {
+      const location = await readProperty(graph, counting.property);
+      const column = raw(`counted_${countings++}`);
+      const counts = countValues(sql`SELECT key, ${column} FROM match`, location, counting);
+      const columns = sql`${countedValue(location)} AS ${column}`;
+      return wholeCounts(await matches.ask<Count[]>({ columns, answer: asJson(counts) }), counting);
     },
   };
+}
+
+const TOTAL: Question = { answer: sql`SELECT count(*)::int FROM match` };
+
+async function findMatches(
+  graph: GraphReader,
+  filter: ResourceFilter,
+  search?: Search,
+): Promise<Matches> {
+  const written = await readEql(graph, filter.eql);
+  const expression = written ?? { kind: 'constant', value: true };
+  const { from, where } = compileEql(expression, viewOf(graph));
+  const listed = asksAbout(expression, 'observed') ? sql`present` : sql`observed`;
+  const source = sql`
+    FROM ${from} AS resource
+    WHERE ${listed} AND ${hasType(filter)} AND ${search?.matches ?? sql`true`} AND ${where}`;
+  return new Matches(graph, source, Boolean(written ?? search));
+}
+
+function pageQuestion(ordering: Ordering, request: ListRequest): Question {
+  const { columns, orderBy, position, pager } = ordering;
+  return {
+    columns: sql`resource.id, ${columns}`,
+    answer: asJson(sql`
+      SELECT ${NODE_COLUMNS}, ${position} AS position FROM (
+        SELECT * FROM match WHERE ${ordering.after(pager.start(request))}
+        ORDER BY ${orderBy} LIMIT ${request.first + 1} OFFSET ${request.offset ?? 0}
+      ) AS page, LATERAL (SELECT * FROM resource WHERE id = page.id OFFSET 0) AS resource
+      ORDER BY ${orderBy}`),
+  };
+}
+
+function asJson(rows: Sql): Sql {
+  return sql`SELECT coalesce(json_agg(it), '[]') FROM (${rows}) AS it`;
 }

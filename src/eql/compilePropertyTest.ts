@@ -1,0 +1,108 @@
+import { parseTime } from '../model/parseTime';
+import { foldUri } from '../model/uri';
+import { asTime } from './asTime';
+import type { GraphView } from './GraphView';
+import { type Location, locateProperty } from './locateProperty';
+import { join, raw, sql, type Sql } from './sql';
+import type { Literal, Property, PropertyTest } from './tree';
+
+type Test<Kind> = Extract<PropertyTest, { kind: Kind }>;
+
+const HOLDS_URIS = new Set([
+  'uri',
+  'parent_container',
+  'container_chain.uri',
+  'table_dependencies',
+  'explicit_additional_dependencies',
+  'upstream_fields',
+]);
+
+/** A condition on `resource` that is never NULL, so that `not` turns every false into true. */
+export function compilePropertyTest(test: PropertyTest, view: GraphView): Sql {
+  const location = locateProperty(test.property, view);
+  switch (test.kind) {
+    case 'present':
+      return 'column' in location ? sql`true` : someJson(location, '.type() ? (@ != "null")');
+    case 'among':
+      return among(test, location);
+    case 'order':
+      return order(test, location);
+    case 'match':
+      return match(test, location);
+  }
+}
+
+function among({ property, values, negated }: Test<'among'>, location: Location): Sql {
+  const literals = values.map((value) => asStored(property, value));
+  const texts = literals.filter((it) => typeof it === 'string');
+  const others = literals.filter((it) => typeof it !== 'string');
+  const times = texts.flatMap((text) => parseTime(text) ?? []);
+  const not = raw(negated ? 'NOT' : '');
+
+  const conditions = [...new Set(others.map((it) => typeof it))].map((type) => {
+    const alike = others.filter((it) => typeof it === type);
+    return someJson(location, `[*] ? (${isAmong(alike, negated)})`);
+  });
+  if (times.length > 0) {
+    const isListed = (text: Sql): Sql =>
+      sql`${text} = ANY(${texts}) OR (${asTime(text)} = ANY(${times})) IS TRUE`;
+    conditions.push(someText(location, (text) => sql`${not} (${isListed(text)})`));
+  } else if (texts.length > 0) {
+    conditions.push(
+      'column' in location
+        ? sql`${not} ${location.column} = ANY(${texts})`
+        : someJson(location, `[*] ? (${isAmong(texts, negated)})`),
+    );
+  }
+  if (conditions.length > 0) return sql`(${join(conditions, ' OR ')})`;
+  if (!negated) return sql`false`;
+  return 'column' in location ? sql`true` : someJson(location, '[*] ? (@ != null)');
+}
+
+/** An SQL/JSON predicate. It is unknown for a value of another type, but not for a JSON null. */
+function isAmong(literals: Literal[], negated: boolean): string {
+  const listed = literals.map((it) => `@ == ${JSON.stringify(it)}`).join(' || ');
+  return negated ? `@ != null && !(${listed})` : listed;
+}
+
+function order({ property, operator, value }: Test<'order'>, location: Location): Sql {
+  const literal = asStored(property, value);
+  if (typeof literal !== 'string') return someJson(location, `[*] ? (@ ${operator} ${literal})`);
+  const time = parseTime(literal);
+  return someText(location, (text) =>
+    time
+      ? sql`(${asTime(text)} ${raw(operator)} ${time}) IS TRUE`
+      : sql`${text} COLLATE "C" ${raw(operator)} ${literal}`,
+  );
+}
+
+/** A URI's letter case means nothing, but folding a pattern would turn `\D` into `\d`. */
+function match({ property, operator, pattern }: Test<'match'>, location: Location): Sql {
+  const anyCase = holdsUris(property) && foldUri(pattern) !== pattern && !operator.endsWith('*');
+  const matches = raw(anyCase ? `${operator}*` : operator);
+  return someText(location, (text) => {
+    const subject = anyCase || operator.endsWith('*') ? sql`${text} COLLATE "default"` : text;
+    return sql`${subject} ${matches} ${pattern}`;
+  });
+}
+
+function someJson(location: Location, filter: string): Sql {
+  if ('column' in location) return sql`false`;
+  return sql`(${location.document} @? ${location.path + filter}::jsonpath) IS TRUE`;
+}
+
+function someText(location: Location, passes: (text: Sql) => Sql): Sql {
+  if ('column' in location) return passes(location.column);
+  const texts = `${location.path}[*] ? (@.type() == "string")`;
+  return sql`EXISTS (
+    SELECT FROM jsonb_path_query(${location.document}, ${texts}::jsonpath) AS item
+    WHERE ${passes(sql`(item #>> '{}')`)})`;
+}
+
+function asStored(property: Property, value: Literal): Literal {
+  return typeof value === 'string' && holdsUris(property) ? foldUri(value) : value;
+}
+
+function holdsUris({ path }: Property): boolean {
+  return HOLDS_URIS.has(path.join('.'));
+}

@@ -1,0 +1,42 @@
+import DataLoader from 'dataloader';
+import { empty, join, raw, sql, type Sql } from '../../db/sql';
+import type { GraphReader } from '../GraphReader';
+
+/** One thing to find out about the matches. */
+export interface Question {
+  /** What it needs of each, as named expressions on `resource`. */
+  columns?: Sql;
+  /** A statement on `match` that selects one value. */
+  answer: Sql;
+}
+
+/**
+ * The resources that pass a filter. Nothing is read until something is asked, and what is asked
+ * together is answered by one statement, which evaluates a costly filter once.
+ */
+export class Matches {
+  private readonly loader = new DataLoader((questions: readonly Question[]) =>
+    this.answer(questions),
+  );
+
+  constructor(
+    private readonly graph: GraphReader,
+    /** FROM and WHERE, for rows named `resource`. */
+    private readonly source: Sql,
+    private readonly isCostly: boolean,
+  ) {}
+
+  ask<Answer>(question: Question): Promise<Answer> {
+    return this.loader.load(question) as Promise<Answer>;
+  }
+
+  private async answer(questions: readonly Question[]): Promise<unknown[]> {
+    const columns = [sql`0 AS key`, ...questions.flatMap((it) => it.columns ?? [])];
+    const answers = questions.map(({ answer }, i) => sql`(${answer}) AS ${raw(`answer_${i}`)}`);
+    const [row] = await this.graph.heavyQuery<object>(sql`
+      WITH match AS ${this.isCostly ? empty : sql`NOT MATERIALIZED`} (
+        SELECT ${join(columns)} ${this.source})
+      SELECT ${join(answers)}`);
+    return Object.values(row);
+  }
+}
