@@ -1,23 +1,24 @@
-import { Readable } from 'node:stream';
-import StreamValues from 'stream-json/streamers/StreamValues';
 import { readJsonLines } from '../connectors/readJsonLines';
-import { readText } from '../connectors/readText';
-import { messageOf, UserError } from '../model/errors';
-import type { IncomingRecord } from '../model/records';
+import { nameOf, readText } from '../connectors/readText';
+import type { FileRecord } from './upload/FileRecord';
+import { peek } from './upload/peek';
+import { readJsonValues } from './upload/readJsonValues';
 
 /** The records of a JSON file holding an object or an array, or of a JSON Lines file. */
 export async function* readJsonRecords(
   path: string,
   encoding?: string,
-): AsyncGenerator<IncomingRecord> {
-  const text = readText(path, encoding);
-  if (/\.(jsonl|ndjson)(\.gz)?$/i.test(path)) return yield* readJsonLines(text, path);
-  try {
-    for await (const { value } of Readable.from(text).compose(StreamValues.withParser())) {
-      for (const record of [value].flat()) yield { value: record };
-    }
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    throw new UserError(`${path} is cut short or is not JSON (${messageOf(error)}).`);
-  }
+): AsyncGenerator<FileRecord> {
+  const { head, text } = await peek(readText(path, encoding));
+  const read = holdsLines(path, head.trimStart()) ? readJsonLines : readJsonValues;
+  yield* read(text, nameOf(path));
+}
+
+/** Standard input has no name to go by, and many tools call their JSON Lines `.json`. */
+function holdsLines(path: string, head: string): boolean {
+  if (head.startsWith('[')) return false;
+  if (/\.(jsonl|ndjson)(\.gz)?$/i.test(path)) return true;
+  if (head === '') return path === '-';
+  // The first line may be a broken one.
+  return head.split(/\r?\n+/, 2).some((line) => /^\{.*\}$/s.test(line.trimEnd()));
 }

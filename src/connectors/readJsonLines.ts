@@ -2,6 +2,11 @@ import { messageOf, UserError } from '../model/errors';
 import { limits } from '../model/limits';
 import type { IncomingRecord } from '../model/records';
 
+export interface JsonLine extends IncomingRecord {
+  line: number;
+  text: string;
+}
+
 /**
  * One record for each line that is not blank. A line that is not JSON is a fault of its own, unless
  * it is the last and has no line break: then the input was cut short, and none of it is trusted.
@@ -9,7 +14,7 @@ import type { IncomingRecord } from '../model/records';
 export async function* readJsonLines(
   text: AsyncIterable<string>,
   name: string,
-): AsyncGenerator<IncomingRecord> {
+): AsyncGenerator<JsonLine> {
   let line = 0;
   let rest = '';
   for await (const piece of text) {
@@ -33,12 +38,13 @@ export async function* readJsonLines(
   yield last;
 }
 
-function parseLine(text: string, line: number): IncomingRecord {
+function parseLine(untrimmed: string, line: number): JsonLine {
+  // Trimming also drops the byte-order marks of files that were joined together.
+  const text = untrimmed.trim();
   try {
-    // Trimming also drops the byte-order marks of files that were joined together.
-    return { line, value: JSON.parse(text.trim()) };
+    return { line, text, value: JSON.parse(text) };
   } catch (error) {
-    return { line, fault: `This is not JSON (${messageOf(error)}).` };
+    return { line, text, fault: `This is not JSON (${messageOf(error)}).` };
   }
 }
 

@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf, quote, UserError } from '../model/errors';
@@ -14,8 +15,20 @@ const CAUSES: Record<string, string> = {
 /** The text of a file, a piece at a time. `-` is standard input, and a `.gz` file is unpacked. */
 export function readText(path: string, encoding?: string): AsyncGenerator<string> {
   const open = (): Readable => (path === '-' ? process.stdin : createReadStream(path));
-  const name = path === '-' ? 'standard input' : path;
-  return decodeText(/\.gz$/i.test(path) ? () => gunzip(open()) : open, name, encoding);
+  return decodeText(/\.gz$/i.test(path) ? () => gunzip(open()) : open, nameOf(path), encoding);
+}
+
+/** What messages call a path. */
+export function nameOf(path: string): string {
+  return path === '-' ? 'standard input' : path;
+}
+
+/** Fails as `readText` would on a missing file, before any work is spent on the files ahead of it. */
+export async function checkReadable(path: string): Promise<void> {
+  if (path === '-') return;
+  await access(path, constants.R_OK).catch((error: unknown) => {
+    throw new UserError(`Cannot read ${path}: ${causeOf(error, 'utf-8')}.`);
+  });
 }
 
 export async function readWholeText(path: string, encoding?: string): Promise<string> {

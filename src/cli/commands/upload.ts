@@ -1,34 +1,46 @@
 import { Readable } from 'node:stream';
 import type { Command } from 'commander';
+import { checkReadable } from '../../connectors/readText';
+import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
-import { readJsonRecords } from '../readJsonRecords';
+import { withProgress } from '../output';
 import { reportRun, type RunOptions, withRunOptions } from '../reportRun';
+import { UploadBody } from '../upload/UploadBody';
 
 interface UploadOptions extends RunOptions {
   source: string;
   snapshot?: boolean;
+  openProperties?: boolean;
+  encoding?: string;
 }
 
+const SERVER_FLAGS = ['snapshot', 'force', 'dryRun', 'openProperties'] as const;
+
 export function addUpload(program: Command): void {
-  withRunOptions(program.command('upload'))
+  const command = program
+    .command('upload')
     .description('upload observations or usage, as one run')
-    .argument('<file...>', '.json, .jsonl or .ndjson, each also as .gz')
+    .argument('<file...>', '.json, .jsonl, .ndjson or .csv, each also as .gz; - for standard input')
     .requiredOption('--source <name>', 'upload under this name')
     .option('--snapshot', 'retire what the source observed before and does not send again')
-    .action(upload);
+    .option('--open-properties', 'if the source is new, let it send any property')
+    .option('--encoding <name>', 'of the files, such as utf-16le or windows-1252 (default: utf-8)');
+  withRunOptions(command).action(upload);
 }
 
 async function upload(paths: string[], options: UploadOptions): Promise<void> {
-  async function* lines(): AsyncGenerator<string> {
-    for (const path of paths) {
-      for await (const { value, fault } of readJsonRecords(path)) {
-        yield `${fault ?? JSON.stringify(value)}\n`;
-      }
-    }
-  }
+  for (const path of paths) await checkReadable(path);
+  const source = encodeURIComponent(parseSourceName(options.source));
+  const flags = SERVER_FLAGS.filter((flag) => options[flag]).join('&');
+  const route = `/v1/sources/${source}/runs?${flags}`;
+
   const client = new Client(options);
-  const flags = (['snapshot', 'force', 'dryRun'] as const).filter((flag) => options[flag]);
-  const path = `/v1/sources/${encodeURIComponent(options.source)}/runs?${flags.join('&')}`;
-  const run = await client.post<{ id: string }>(path, 'application/jsonl', Readable.from(lines()));
-  await reportRun(client, run.id, options);
+  const body = new UploadBody(paths, options.encoding);
+  const stream = Readable.from(body);
+  const records = (): string => `${body.recordsRead.toLocaleString('en')} records`;
+  const run = await withProgress(
+    () => `${stream.readableEnded ? 'Applying' : 'Sent'} ${records()}`,
+    () => client.post<{ id: string }>(route, 'application/jsonl', stream),
+  );
+  await reportRun(client, run.id, options, (problem) => body.locate(problem));
 }

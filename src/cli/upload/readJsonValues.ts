@@ -1,0 +1,53 @@
+import { JSONParser } from '@streamparser/json';
+import { messageOf, UserError } from '../../model/errors';
+import { limits } from '../../model/limits';
+import type { FileRecord } from './FileRecord';
+
+/** The objects of a JSON text, or the items of its array, holding only one at a time. */
+export async function* readJsonValues(
+  text: AsyncIterable<string>,
+  name: string,
+): AsyncGenerator<FileRecord> {
+  const parser = new JSONParser({ paths: ['$', '$.*'], keepStack: false, separator: '' });
+  const records: FileRecord[] = [];
+  let [line, recordLength, empty] = [1, 0, true];
+  parser.onValue = ({ value, key, stack }) => {
+    const isRecord = stack.length === 0 ? !Array.isArray(value) : typeof key === 'number';
+    empty = false;
+    if (!isRecord) return;
+    records.push({ value });
+    recordLength = 0;
+  };
+
+  for await (const piece of text) {
+    // The parser does not count lines, so it gets one at a time.
+    for (const part of piece.split(/(?<=\n)/)) {
+      recordLength += part.trim().length;
+      try {
+        parser.write(part);
+      } catch (error) {
+        const cause = messageOf(error).replace(/ (at chunk|at position|in state) .*/s, '');
+        throw new UserError(`Line ${line} of ${name} is not JSON (${cause}). Nothing was changed.`);
+      }
+      if (recordLength > limits.recordBytes) throw tooLarge(name, line);
+      if (part.endsWith('\n')) line++;
+    }
+    yield* records.splice(0);
+  }
+
+  try {
+    parser.end();
+  } catch {
+    throw new UserError(`The JSON in ${name} is cut short. Nothing was changed.`);
+  }
+  if (empty) throw new UserError(`There is no JSON in ${name}. Nothing was changed.`);
+  yield* records;
+}
+
+function tooLarge(name: string, line: number): UserError {
+  return new UserError(
+    `The record at line ${line} of ${name} is larger than the limit of ${limits.recordBytes} ` +
+      'bytes. Several records go in an array that is the whole file, or one on each line.',
+    'RECORD_TOO_LARGE',
+  );
+}

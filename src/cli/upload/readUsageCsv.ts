@@ -1,0 +1,88 @@
+import { pipeline } from 'node:stream';
+import { CsvError, type Info, parse } from 'csv-parse';
+import { readText } from '../../connectors/readText';
+import { quote, UserError } from '../../model/errors';
+import { limits } from '../../model/limits';
+import { printError } from '../output';
+import type { FileRecord } from './FileRecord';
+import { findUsageHeader, type UsageHeader } from './findUsageHeader';
+import { peek } from './peek';
+
+/** What database clients print around their rows: a rule, and "(3 rows)". */
+const DECORATION = /^([-+]+|\(\d+ rows?( affected)?\))$/;
+const NULL = /^(null|\\N)?$/i;
+const WHOLE_NUMBER = /^(\d+)([.,]00?)?$/;
+
+/** Usage records, from a table as spreadsheets and database clients save one. */
+export async function* readUsageCsv(path: string, encoding?: string): AsyncGenerator<FileRecord> {
+  const { head, text } = await peek(readText(path, encoding));
+  const header = findUsageHeader(head, path);
+  const used = Object.values(header.positions);
+  const unused = header.cells.filter((cell, position) => cell && !used.includes(position));
+  if (unused.length > 0) {
+    printError(`warning: ${path}: ignoring the columns ${unused.map(quote).join(', ')}.`);
+  }
+
+  let endsInLineBreak = false;
+  async function* watched(): AsyncGenerator<string> {
+    for await (const piece of text) {
+      if (piece !== '') endsInLineBreak = /[\r\n]/.test(piece.at(-1)!);
+      yield piece;
+    }
+  }
+  const width = header.cells.findLastIndex(Boolean) + 1;
+  let shortLine: number | undefined;
+  for await (const { record: cells, info } of readRows(watched(), header, path)) {
+    const isRow = cells.join() !== header.cells.join() && !DECORATION.test(cells.join(''));
+    shortLine = isRow && cells.length < width ? info.lines : undefined;
+    if (isRow) yield { line: info.lines, ...toUsage(cells, header, width) };
+  }
+  if (shortLine && !endsInLineBreak) {
+    throw new UserError(
+      `Line ${shortLine} of ${path} has too few values and no line break, so the file seems to ` +
+        'be cut short. Nothing was changed.',
+    );
+  }
+}
+
+async function* readRows(
+  text: AsyncIterable<string>,
+  { line, delimiter }: UsageHeader,
+  path: string,
+): AsyncGenerator<{ record: string[]; info: Info }> {
+  const parser = parse({
+    delimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    from_line: line + 1,
+    info: true,
+    trim: true,
+    relax_quotes: true,
+    relax_column_count: true,
+    skip_records_with_empty_values: true,
+    max_record_size: limits.recordBytes,
+  });
+  try {
+    yield* pipeline(text, parser, () => {});
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw new UserError(
+      `${path} is cut short or is not CSV (${error.message}). Nothing was changed.`,
+    );
+  }
+}
+
+/** A row with a fault is sent without its time, so that the server skips it and counts it. */
+function toUsage(cells: string[], { positions }: UsageHeader, width: number): FileRecord {
+  const cell = (position: number): string | undefined =>
+    NULL.test(cells[position] ?? '') ? undefined : cells[position];
+  const named = { user: cell(positions.user) ?? '', resource: cell(positions.resource) };
+  if (cells.slice(width).some(Boolean)) {
+    const fault = `Expected ${width} values, but found ${cells.length}. One may lack its quotes.`;
+    return { value: named, fault };
+  }
+  const count = cell(positions.count) ?? '1';
+  const digits = WHOLE_NUMBER.exec(count)?.[1];
+  if (digits) return { value: { ...named, at: cell(positions.at), count: Number(digits) } };
+  const fault = `The count must be a whole number without separators, but is ${quote(count)}.`;
+  return { value: named, fault };
+}
