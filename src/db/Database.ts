@@ -1,8 +1,11 @@
-import { PrismaPg } from '@prisma/adapter-pg';
 import { Mutex } from 'async-mutex';
-import { Pool, type PoolClient, type PoolConfig } from 'pg';
-import { PrismaClient } from './generated/client';
-import { raw, sql, type Sql } from './sql';
+import type { PoolClient, PoolConfig } from 'pg';
+import { Connections } from './Connections';
+import { createPrisma } from './createPrisma';
+import { Deadline } from './Deadline';
+import type { PrismaClient } from './generated/client';
+import { empty, raw, sql, type Sql } from './sql';
+import { unavailable } from './unavailable';
 
 export interface Queryable {
   query<Row>(statement: Sql): Promise<Row[]>;
@@ -17,6 +20,20 @@ export interface Transaction extends Queryable {
 const WRITE_LOCK = 4_845_232_837;
 
 /**
+ * Has Postgres end a transaction whose server has frozen or died, which would otherwise keep its
+ * locks. A Postgres on Windows cannot check the connection, and refuses that setting.
+ */
+const END_IF_ABANDONED = sql`
+  SET LOCAL idle_in_transaction_session_timeout = '20s';
+  DO $$ BEGIN
+    SET LOCAL client_connection_check_interval = '1s';
+  EXCEPTION WHEN invalid_parameter_value THEN NULL;
+  END $$;`;
+
+/** The Prisma client's statements are all small, so one that takes this long has no database. */
+const PRISMA_SECONDS = 30;
+
+/**
  * One pool, shared by the Prisma client and plain SQL. No session state outlives a transaction, so
  * a transaction pooler may stand in between. The embedded database has a single connection: inside
  * a transaction, use only that transaction.
@@ -25,47 +42,49 @@ export class Database implements Transaction {
   readonly prisma: PrismaClient;
   /** Statements sent so far, those of the Prisma client aside. */
   statements = 0;
-  private readonly pool: Pool;
+  private readonly connections: Connections;
   private readonly writers = new Mutex();
 
   constructor(
     config: PoolConfig,
     readonly embedded?: { stop(): Promise<void> },
   ) {
-    this.pool = new Pool(config);
-    // A lost connection also fails the statement that uses it, and is reported there.
-    this.pool.on('error', () => {});
-    this.pool.on('connect', (client) => client.on('error', () => {}));
-    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool) });
+    this.connections = new Connections(config, embedded !== undefined);
+    this.prisma = createPrisma(this.connections.pool, (statement) => {
+      const deadline = embedded ? undefined : new Deadline(PRISMA_SECONDS);
+      return this.connections
+        .use((client) => client.query(statement), deadline)
+        .catch((error) => Promise.reject(deadline?.passed ? unavailable(error) : error));
+    });
   }
 
-  query<Row>(statement: Sql): Promise<Row[]> {
-    return this.on(this.pool).query(statement);
+  query<Row>(statement: Sql, deadline?: Deadline): Promise<Row[]> {
+    return this.connections.use((client) => this.on(client).query(statement), deadline);
   }
 
   execute(statement: Sql): Promise<number> {
-    return this.on(this.pool).execute(statement);
+    return this.connections.use((client) => this.on(client).execute(statement));
   }
 
   /** `begin` may go on to make local settings, which saves a round trip. */
-  async transaction<Result>(
+  transaction<Result>(
     work: (tx: Transaction) => Promise<Result>,
     begin: Sql = sql`BEGIN`,
+    deadline?: Deadline,
   ): Promise<Result> {
-    const client = await this.pool.connect();
-    const tx = this.on(client);
-    let broken = false;
-    try {
-      await tx.execute(begin);
-      const result = await work(tx);
-      await tx.execute(sql`COMMIT`);
-      return result;
-    } catch (error) {
-      await tx.execute(sql`ROLLBACK`).catch(() => (broken = true));
-      throw error;
-    } finally {
-      client.release(broken);
-    }
+    return this.connections.use(async (client) => {
+      const tx = this.on(client);
+      try {
+        await tx.execute(begin);
+        deadline?.check();
+        const result = await work(tx);
+        await tx.execute(sql`COMMIT`);
+        return result;
+      } catch (error) {
+        await tx.execute(sql`ROLLBACK`).catch(() => {});
+        throw error;
+      }
+    }, deadline);
   }
 
   /**
@@ -73,17 +92,22 @@ export class Database implements Transaction {
    * queue without a connection, so that they cannot starve readers of the pool.
    */
   write<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    const begin = raw(`BEGIN; SELECT pg_advisory_xact_lock(${WRITE_LOCK})`);
-    return this.writers.runExclusive(() => this.transaction(work, begin));
+    return this.writers.runExclusive(() => this.transaction(work, this.beginLocked(WRITE_LOCK)));
+  }
+
+  /** Begins a transaction that holds an advisory lock for no longer than this process lives. */
+  beginLocked(lock: number): Sql {
+    const safeguards = this.embedded ? empty : END_IF_ABANDONED;
+    return sql`BEGIN; ${safeguards} SELECT pg_advisory_xact_lock(${raw(String(lock))})`;
   }
 
   async close(): Promise<void> {
+    await this.connections.close();
     await this.prisma.$disconnect();
-    await this.pool.end();
     await this.embedded?.stop();
   }
 
-  private on(client: Pool | PoolClient): Transaction {
+  private on(client: PoolClient): Transaction {
     const send = ({ text, values }: Sql): Promise<{ rows: unknown[]; rowCount: number | null }> => {
       this.statements++;
       return client.query(text, values);

@@ -1,11 +1,9 @@
 import { hash, randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { messageOf, UserError } from '../model/errors';
 import type { Database, Transaction } from './Database';
+import { readMigrations } from './readMigrations';
 import { raw, sql } from './sql';
 
-const MIGRATIONS = join(__dirname, '../../prisma/migrations');
 const PRISMA_MIGRATE_LOCK = 72707369;
 
 /**
@@ -13,24 +11,22 @@ const PRISMA_MIGRATE_LOCK = 72707369;
  * record, but without its native engine, which cannot be downloaded everywhere.
  */
 export async function migrate(db: Database): Promise<void> {
-  const known = readdirSync(MIGRATIONS)
-    .filter((name) => /^\d/.test(name))
-    .sort();
+  const known = readMigrations();
   await db.transaction(async (tx) => {
-    await tx.execute(sql`SELECT pg_advisory_xact_lock(${PRISMA_MIGRATE_LOCK})`);
+    await ensureRecord(tx);
     const applied = await appliedMigrations(tx);
-    const newer = applied.find((name) => !known.includes(name));
+    const newer = applied.find((name) => !known.has(name));
     if (newer) {
       throw new UserError(
         `The database has the migration "${newer}", which this version does not know. ` +
           'Upgrade Headwater, or give it a database of its own.',
       );
     }
-    for (const name of known) if (!applied.includes(name)) await apply(tx, name);
-  });
+    for (const [name, script] of known) if (!applied.includes(name)) await apply(tx, name, script);
+  }, db.beginLocked(PRISMA_MIGRATE_LOCK));
 }
 
-async function appliedMigrations(tx: Transaction): Promise<string[]> {
+async function ensureRecord(tx: Transaction): Promise<void> {
   await tx.execute(sql`
     CREATE TABLE IF NOT EXISTS _prisma_migrations (
       id varchar(36) PRIMARY KEY,
@@ -41,14 +37,16 @@ async function appliedMigrations(tx: Transaction): Promise<string[]> {
       rolled_back_at timestamptz,
       started_at timestamptz NOT NULL DEFAULT now(),
       applied_steps_count integer NOT NULL DEFAULT 0)`);
+}
+
+export async function appliedMigrations(tx: Transaction): Promise<string[]> {
   const rows = await tx.query<{ name: string }>(
-    sql`SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL`,
+    sql`SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL ORDER BY 1`,
   );
   return rows.map(({ name }) => name);
 }
 
-async function apply(tx: Transaction, name: string): Promise<void> {
-  const script = readFileSync(join(MIGRATIONS, name, 'migration.sql'), 'utf8');
+async function apply(tx: Transaction, name: string, script: string): Promise<void> {
   await tx.execute(raw(script)).catch((error) => {
     throw new UserError(
       `The migration "${name}" failed and changed nothing (${messageOf(error)}). ` +

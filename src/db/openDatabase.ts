@@ -8,16 +8,23 @@ export interface DatabaseLocation {
   /** A Postgres server. Left out, the embedded database in `dataDir`. */
   databaseUrl?: string;
   dataDir: string;
+  /** The most connections to a server. */
+  poolSize?: number;
 }
 
 const OLDEST_POSTGRES = 15;
 
-/** Connects, and brings the tables up to date. */
-export async function openDatabase({ databaseUrl, dataDir }: DatabaseLocation): Promise<Database> {
-  const db = databaseUrl ? connectToServer(databaseUrl) : await connectToEmbedded(dataDir);
+/** Connects, and brings the tables up to date unless they are to be left as they are. */
+export async function openDatabase(
+  { databaseUrl, dataDir, poolSize }: DatabaseLocation,
+  tables: 'migrate' | 'leave' = 'migrate',
+): Promise<Database> {
+  const db = databaseUrl
+    ? connectToServer(databaseUrl, poolSize)
+    : await connectToEmbedded(dataDir);
   try {
     await checkServer(db);
-    await migrate(db);
+    if (tables === 'migrate') await migrate(db);
     return db;
   } catch (error) {
     await db.close();
@@ -25,11 +32,11 @@ export async function openDatabase({ databaseUrl, dataDir }: DatabaseLocation): 
   }
 }
 
-export function connectToServer(url: string): Database {
+export function connectToServer(url: string, poolSize?: number): Database {
   if (!/^postgres(ql)?:\/\//.test(url)) {
     throw new UserError('A database URL has the form postgres://user:password@host:5432/database.');
   }
-  return new Database({ connectionString: url, application_name: 'headwater', max: 10 });
+  return new Database({ connectionString: url, application_name: 'headwater', max: poolSize });
 }
 
 async function connectToEmbedded(dataDir: string): Promise<Database> {
@@ -45,7 +52,8 @@ async function checkServer(db: Database): Promise<void> {
       sql`SELECT current_setting('server_version_num')::int / 10000 AS version,
                  current_setting('server_encoding') AS encoding`,
     )
-    .catch((error: NodeJS.ErrnoException) => {
+    .catch((failure: Error) => {
+      const error = (failure.cause ?? failure) as NodeJS.ErrnoException;
       const cause = messageOf(error) || error.code;
       throw new UserError(
         `Cannot connect to Postgres (${cause}). Check that it runs and that the URL is right.`,

@@ -1,2 +1,9 @@
+import { raw, type Sql } from '@prisma/client/runtime/client';
+import { escapeIdentifier } from 'pg';
+
 /** Statements are tagged templates: whatever is interpolated becomes a parameter, or is a fragment. */
 export { empty, join, raw, Sql, sqltag as sql } from '@prisma/client/runtime/client';
+
+export function identifier(name: string): Sql {
+  return raw(escapeIdentifier(name));
+}

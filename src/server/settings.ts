@@ -8,6 +8,8 @@ const SETTINGS = {
   port: ['PORT', z.coerce.number().int().min(0).max(65_535).default(4000)],
   host: ['HEADWATER_HOST', z.string().default('127.0.0.1')],
   databaseUrl: ['DATABASE_URL', z.string().optional()],
+  databaseReadUrl: ['DATABASE_READ_URL', z.string().optional()],
+  poolSize: ['HEADWATER_POOL_SIZE', z.coerce.number().int().min(2).default(10)],
   dataDir: ['HEADWATER_DATA_DIR', z.string().default('.headwater')],
   logLevel: [
     'HEADWATER_LOG_LEVEL',
@@ -15,6 +17,8 @@ const SETTINGS = {
   ],
   adjacencyIndex: ['HEADWATER_ADJACENCY_INDEX', z.stringbool().default(true)],
   retentionDays: ['HEADWATER_RETENTION_DAYS', positive.max(36_500).optional()],
+  timeoutSeconds: ['HEADWATER_TIMEOUT_SECONDS', positive.max(86_400).default(30)],
+  shutdownSeconds: ['HEADWATER_SHUTDOWN_SECONDS', positive.max(86_400).default(25)],
   upkeepSeconds: ['HEADWATER_UPKEEP_SECONDS', positive.max(86_400).default(600)],
 } as const;
 

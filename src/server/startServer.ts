@@ -1,13 +1,17 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { destination, pino } from 'pino';
-import { openDatabase } from '../db/openDatabase';
+import { setTimeout } from 'node:timers/promises';
+import { destination, type Logger, pino } from 'pino';
+import { connectToServer, openDatabase } from '../db/openDatabase';
+import type { GraphStore } from '../graph/GraphReader';
+import { Replica } from '../graph/Replica';
 import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
 import { EventDrain } from '../ingest/openlineage/EventDrain';
 import { failAbandonedRuns } from '../ingest/runs/failRun';
 import { messageOf, UserError } from '../model/errors';
 import { createApp } from './createApp';
+import { drain } from './drain';
 import { openLineageFold } from './openLineageFold';
 import type { Services } from './Services';
 import type { Settings } from './settings';
@@ -16,39 +20,63 @@ import { startUpkeep } from './upkeep';
 export interface RunningServer {
   url: string;
   services: Services;
-  /** Finishes the requests under way, then lets go of the port and the database. */
+  /** Gives the work under way time to finish, then lets go of the port and the database. */
   stop(): Promise<void>;
 }
 
+const HTTP_OPTIONS = {
+  // An upload may stream for longer than Node's usual limit on a request.
+  requestTimeout: 0,
+  // So TCP has to find the client that vanished in the middle of one.
+  keepAlive: true,
+  keepAliveInitialDelay: 30_000,
+  // Load balancers reuse an idle connection for a minute, and must be the side that closes it.
+  keepAliveTimeout: 75_000,
+};
+
 export async function startServer(settings: Settings): Promise<RunningServer> {
   const services = await openServices(settings);
-  const { db } = services.store;
   try {
-    // An upload may stream for longer than Node's usual limit on a request.
-    const http = createServer({ requestTimeout: 0 }, await createApp(services));
+    const http = createServer(HTTP_OPTIONS, await createApp(services));
     const url = await listen(http, settings);
     const stopUpkeep = startUpkeep(services);
     const stop = async (): Promise<void> => {
-      await Promise.all([once(http.close(), 'close'), stopUpkeep()]);
-      await services.eventDrain.idle();
-      await db.close();
+      const grace = setTimeout(settings.shutdownSeconds * 1000, undefined, { ref: false });
+      const quiet = Promise.all([drain(http), stopUpkeep()]).then(() => services.eventDrain.idle());
+      await Promise.race([quiet, grace]);
+      http.closeAllConnections();
+      await closeStore(services.store);
     };
     return { url, services, stop };
   } catch (error) {
-    await db.close();
+    await closeStore(services.store);
     throw error;
   }
 }
 
 async function openServices(settings: Settings): Promise<Services> {
   const log = pino({ level: settings.logLevel }, destination({ dest: 2, sync: true }));
+  const replica = openReplica(settings, log);
   const db = await openDatabase(settings);
   if (db.embedded) await failAbandonedRuns(db, 'all');
   const index = settings.adjacencyIndex
     ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
     : undefined;
   const eventDrain = new EventDrain(db, openLineageFold);
-  return { settings, log, store: { db, index }, ingest: { db }, eventDrain };
+  const store = { db, replica, index, timeoutSeconds: settings.timeoutSeconds };
+  return { settings, log, store, ingest: { db }, eventDrain };
+}
+
+/** It connects on first use, so that a replica that is down does not stop a server from starting. */
+function openReplica(settings: Settings, log: Logger): Replica | undefined {
+  if (!settings.databaseUrl || !settings.databaseReadUrl) return undefined;
+  return new Replica(connectToServer(settings.databaseReadUrl, settings.poolSize), (err) =>
+    log.warn({ err }, 'The replica does not answer, so the primary serves its reads.'),
+  );
+}
+
+async function closeStore({ db, replica }: GraphStore): Promise<void> {
+  await Promise.all([db.close(), replica?.db.close()]);
 }
 
 async function listen(http: Server, { host, port }: Settings): Promise<string> {

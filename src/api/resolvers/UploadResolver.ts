@@ -35,7 +35,7 @@ export class UploadResolver {
     description: 'Starts a run to be fed with `addToRun`. It fails after an hour without a batch.',
   })
   async openRun(@Ctx() context: Context, @Args() opening: args.OpenRunArgs): Promise<Report> {
-    return reportOf(context, await openRun(context.ingest, opening));
+    return reportOf(context, await openRun(context.ingest, { ...opening, fedByClient: true }));
   }
 
   @Mutation(() => Run, { description: 'Adds a batch to an open run. Nothing shows yet.' })

@@ -10,6 +10,7 @@ import { PackedAdjacency } from './PackedAdjacency';
 type Kind = Route['kind'];
 
 interface Snapshot {
+  epoch: string;
   revision: number;
   patches: number;
   edges: Record<Kind, Record<Direction, PackedAdjacency>>;
@@ -26,6 +27,7 @@ const IDS_PER_READ = 50_000;
  */
 export class AdjacencyIndex {
   private snapshot?: Snapshot;
+  private highestRevision = 0;
   private loading?: Promise<void>;
   private readonly catchingUp = new Mutex();
 
@@ -36,6 +38,11 @@ export class AdjacencyIndex {
 
   get ready(): boolean {
     return this.snapshot !== undefined;
+  }
+
+  /** Whether a walk may have used edges that are newer than this revision. */
+  isPast({ number }: Revision): boolean {
+    return this.highestRevision > number;
   }
 
   /** At this revision or a later one. Undefined while the index loads. */
@@ -52,6 +59,7 @@ export class AdjacencyIndex {
   }
 
   private async reach(revision: Revision): Promise<void> {
+    if (this.snapshot?.epoch !== revision.epoch) this.snapshot = undefined;
     // A load that ends while this waits may be at an earlier revision, hence the loop.
     while (this.snapshot && this.snapshot.revision < revision.number) {
       await this.catchingUp.runExclusive(() => this.catchUp(revision));
@@ -89,18 +97,20 @@ export class AdjacencyIndex {
       backward.patch(own.map(([, fromId, toId, change]) => [toId, fromId, change]));
     }
     snapshot.patches += changes.length;
-    snapshot.revision = to;
+    snapshot.revision = this.highestRevision = to;
   }
 
   private async load(): Promise<void> {
-    const [{ number, highestId }] = await this.db.query<{ number: number; highestId: number }>(
-      sql`SELECT number, (SELECT coalesce(max(id), 0) FROM resource) AS "highestId" FROM revision`,
+    const [{ number, epoch }] = await this.db.query<Revision>(READ_REVISION);
+    const [{ highestId }] = await this.db.query<{ highestId: number }>(
+      sql`SELECT coalesce(max(id), 0) AS "highestId" FROM resource`,
     );
     const edges = {
       lineage: await this.loadKind('lineage', number, highestId),
       field: await this.loadKind('field', number, highestId),
     };
-    this.snapshot = { revision: number, patches: 0, edges };
+    this.snapshot = { epoch, revision: number, patches: 0, edges };
+    this.highestRevision = number;
   }
 
   private async loadKind(

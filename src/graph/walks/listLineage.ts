@@ -49,6 +49,7 @@ export const listLineage = batched(
       lists.push(toList(graph, request, walk(adjacency, [root], maxDepth), after, kept));
       if (performance.now() - pausedAt < MILLISECONDS_BETWEEN_PAUSES) continue;
       await setImmediate();
+      graph.deadline.check();
       pausedAt = performance.now();
     }
     return lists;

@@ -1,6 +1,7 @@
 import { BUILT_IN_TYPES, UNKNOWN_TYPE } from '../../model/builtInTypes';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
+import { nextRevision } from '../apply/nextRevision';
 import type { Ingest } from '../Ingest';
 import { cleanJson } from '../records/cleanJson';
 
@@ -35,4 +36,6 @@ export async function registerResourceType(
     create: { type, ...labels, fieldLike: fieldLike ?? NAMED_LIKE_A_FIELD.test(type) },
     update: { ...labels, fieldLike: fieldLike ?? undefined },
   });
+  // Reads depend on which types are field-like, so a replica must first catch up with this too.
+  await db.write(nextRevision);
 }

@@ -6,6 +6,11 @@ export const IDLE_LEASE = '1 hour';
 const BUSY_LEASE = '15 seconds';
 const RENEWAL_MILLISECONDS = 3_000;
 
+/** The lease that a run opens with. One that this process finishes itself must not outlive it. */
+export function firstLease(db: Database, fedByClient = false): string {
+  return fedByClient || db.embedded ? IDLE_LEASE : BUSY_LEASE;
+}
+
 /**
  * Holds a short lease on a run while this process works on it, so that if the process dies another
  * soon fails the run. The embedded database has no other process, and fails its runs at start-up.

@@ -3,13 +3,15 @@ import { parseSourceName } from '../../model/parseSourceName';
 import { checkSourceSettings, type SourceSettings } from '../../model/sourceSettings';
 import { ensureSource } from '../admin/ensureSource';
 import type { Ingest } from '../Ingest';
-import { IDLE_LEASE } from './lease';
+import { firstLease } from './lease';
 
 export interface RunOpening {
   source: string;
   /** To create the source with. They never override an existing source's. */
   settings?: SourceSettings | null;
   dryRun?: boolean;
+  /** Its batches come in later requests, which may be a while. */
+  fedByClient?: boolean;
 }
 
 /** Starts a run and answers its id. Nothing else shows until it is finished. */
@@ -19,7 +21,7 @@ export async function openRun({ db, actor }: Ingest, opening: RunOpening): Promi
   const [{ id }] = await db.query<{ id: number }>(sql`
     INSERT INTO run (source_id, actor, dry_run, source_settings, leased_until)
     VALUES (${sourceId}, ${actor ?? null}, ${opening.dryRun ?? false}, ${settings},
-            now() + ${IDLE_LEASE}::interval)
+            now() + ${firstLease(db, opening.fedByClient)}::interval)
     RETURNING id`);
   return id;
 }
