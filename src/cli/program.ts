@@ -3,6 +3,7 @@ import { addAlias } from './commands/alias';
 import { addCrawlDatabricks } from './commands/crawlDatabricks';
 import { addImportDbt } from './commands/importDbt';
 import { addImportOpenLineage } from './commands/importOpenLineage';
+import { addImportSql } from './commands/importSql';
 import { addImportVividime } from './commands/importVividime';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
@@ -17,6 +18,7 @@ export function createProgram(): Command {
   const imports = program.command('import').description("read another tool's files");
   addImportDbt(imports);
   addImportOpenLineage(imports);
+  addImportSql(imports);
   addImportVividime(imports);
   addCrawlDatabricks(program.command('crawl').description('read a live system'));
   addAlias(program);

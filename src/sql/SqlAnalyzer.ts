@@ -1,9 +1,8 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { Piscina } from 'piscina';
-import { quote, UserError } from '../model/errors';
 import type { Script } from './analyzeScript';
-import { DIALECTS, findDialect } from './dialects';
+import { parseDialect } from './dialects';
 import { sqlLimits } from './limits';
 import { type FaultCode, SqlFault } from './SqlFault';
 import type { SqlRequest, SqlStatement } from './types';
@@ -36,12 +35,7 @@ export class SqlAnalyzer {
 
   /** Bad SQL is reported in the result. Only an unknown dialect is refused. */
   async analyze(request: SqlRequest): Promise<SqlStatement[]> {
-    const dialect = findDialect(request.dialect);
-    if (!dialect) {
-      throw new UserError(
-        `${quote(request.dialect)} is no SQL dialect. Use one of ${DIALECTS.join(', ')}.`,
-      );
-    }
+    const dialect = parseDialect(request.dialect);
     // A statement that hangs or crashes takes its thread along, and with it what the script had
     // defined so far. So the script is run again, without that statement.
     const failures = new Map<number, Failure>();

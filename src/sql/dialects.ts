@@ -1,3 +1,5 @@
+import { quote, UserError } from '../model/errors';
+
 export const DIALECTS = [
   'bigquery',
   'databricks',
@@ -36,4 +38,10 @@ const SYNONYMS: Partial<Record<Dialect, string[]>> = {
 export function findDialect(name: string): Dialect | undefined {
   const key = name.toLowerCase().replace(/[\s_-]/g, '');
   return DIALECTS.find((dialect) => dialect === key || SYNONYMS[dialect]?.includes(key));
+}
+
+export function parseDialect(name: string): Dialect {
+  const dialect = findDialect(name);
+  if (dialect) return dialect;
+  throw new UserError(`${quote(name)} is no SQL dialect. Use one of ${DIALECTS.join(', ')}.`);
 }

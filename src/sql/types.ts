@@ -34,6 +34,8 @@ export interface SqlStatement {
   target: TableName | null;
   /** The target is a temporary table: later statements report what it was filled from instead. */
   temporary: boolean;
+  /** Only on a materialized view. */
+  materialized?: true;
   /** The tables read. The target of an UPDATE, MERGE or DELETE is not one for being the target. */
   tables: TableName[];
   /** The columns returned or, under the target's names for them, written. */

@@ -7,6 +7,7 @@ import { closerOf } from '../text/groupBrackets';
 import type { Token } from '../text/tokenize';
 import { type Node, PREFIX } from './polyglot';
 import { readExpression } from './readExpression';
+import { simplify } from './simplify';
 
 /** The parser refuses about 30 levels, so calls below this one are parsed on their own. */
 const DEEPEST_CALL = 8;
@@ -42,7 +43,8 @@ export class Fragment {
     return [...this.tokensByOffset].findLast(([start]) => start <= offset)?.[1];
   }
 
-  private spell(tokens: Token[], depth: number): void {
+  private spell(written: Token[], depth: number, inBraces = false): void {
+    const tokens = simplify(written, this.cursor.dialect, inBraces);
     for (let at = 0; at < tokens.length; at++) {
       const token = tokens[at];
       const previous: Token | undefined = tokens[at - 1];
@@ -75,7 +77,7 @@ export class Fragment {
       this.text += '(SELECT 1)';
     } else {
       this.text += group.key;
-      this.spell(group.inside!, depth + 1);
+      this.spell(group.inside!, depth + 1, group.key === '{');
       this.text += closerOf(group);
     }
   }

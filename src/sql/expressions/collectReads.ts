@@ -5,14 +5,15 @@ import type { Fragment } from './Fragment';
 import type { Node } from './polyglot';
 import { valueArguments } from './valueArguments';
 
-/** Adds what a node of the parser's tree reads to the expression. */
+/** Adds what a node of the parser's tree reads to the expression. False if a part was left unparsed. */
 export function collectReads(
   root: Node,
   expression: Expression,
   fragment: Fragment,
   dialect: Dialect,
-): void {
+): boolean {
   const { reads } = expression;
+  let isWhole = true;
   const namesOf = (dotted?: Node): Name[] =>
     dotted ? dotted.name.split('.').map((name: string) => fragment.nameOf({ name })) : [];
 
@@ -45,8 +46,10 @@ export function collectReads(
       visit(valueArguments(node.function, dialect), bound);
     } else if (node.property_e_q) {
       visit(node.property_e_q.right, bound);
-    } else if (node.raw || node.command) {
-      reads.push({ kind: 'unreadable' });
+    } else if (node.normalize) {
+      visit(node.normalize.this, bound);
+    } else if (node.raw || node.command || node.right?.star) {
+      isWhole = false;
     } else if (!node.next_value_for && !node.literal) {
       if (node.window_name) reads.push({ kind: 'window', name: fragment.nameOf(node.window_name) });
       if (node.window_function || node.within_group || 'filter' in node)
@@ -55,6 +58,7 @@ export function collectReads(
     }
   }
   visit(root, []);
+  return isWhole;
 }
 
 /** The identifiers of `a.b.c`, if the node is such a path. */

@@ -58,7 +58,9 @@ export function readAliased(cursor: Cursor): { expression: Expression; alias?: N
 
   const { alias } = parsed.node;
   const node = alias?.this ?? parsed.node;
-  collectReads(node, expression, fragment, cursor.dialect);
+  if (!collectReads(node, expression, fragment, cursor.dialect)) {
+    return { expression: unreadable(cursor, expression, unexpected(tokens[0])) };
+  }
   expression.name = nameOf(node, fragment) ?? functionName(cursor);
   return { expression, alias: alias && fragment.nameOf(alias.alias) };
 }

@@ -24,6 +24,7 @@ export function valueArguments({ name, args }: Node, dialect: Dialect): Node[] {
   if (dialect === 'mysql' && /^values$/i.test(name) && isWord(args[0])) {
     return [{ column: { table: { name: 'excluded' }, name: args[0].column.name } }];
   }
+  if (dialect === 'redshift' && /^convert$/i.test(name)) return args.slice(1);
   if (/^xmlelement$/i.test(name) && isWord(args[0])) return args.slice(1);
 
   // `datediff(day, other)` compares two columns, and `datediff(day, a, b)` counts days.

@@ -52,6 +52,12 @@ export function isGap(field: Field): field is Gap {
   return field.kind === 'gap';
 }
 
+/** The names of all the columns, if all are known. */
+export function namesOf(row: Row): Name[] | undefined {
+  const names = row.flatMap((field) => (isColumn(field) && field.name) || []);
+  return names.length === row.length ? names : undefined;
+}
+
 /** The columns before the first gap: only their positions are known. */
 export function positioned(row: Row): Column[] {
   const gap = row.findIndex(isGap);

@@ -14,6 +14,8 @@ export interface CteBinding {
 export interface Alias extends Column {
   /** As in `trim(name) AS name`, which proves that the input has such a column too. */
   shadows: boolean;
+  /** It is computed after WHERE and GROUP BY, which therefore cannot mean it. */
+  aggregates: boolean;
 }
 
 /** The names that one SELECT or one WITH brings into reach. */

@@ -47,8 +47,8 @@ export function resolveColumn(path: Name[], scope: Scope): Lineage {
 export function candidatesIn(row: Row, name: Name, dialect: Dialect): Candidate[] {
   const known = knownIn(row, name, dialect);
   if (known.length > 0) return known;
-  // Snowflake's `$2` is the second column.
-  if (name.kind === 'word' && /^\$\d+$/.test(name.text)) {
+  // Snowflake's `$2` and DuckDB's `#2` are the second column.
+  if (name.kind === 'word' && /^[$#]\d+$/.test(name.text)) {
     const column = positioned(row)[Number(name.text.slice(1)) - 1];
     return [{ lineage: column?.lineage ?? UNTRACED }];
   }

@@ -34,7 +34,8 @@ export function resolveRelation(relation: Relation, reach: Reach): Resolved {
   const { outer } = reach;
   switch (relation.kind) {
     case 'table':
-      return resolveTable(relation, reach);
+      if (!isColumnPath(relation.name, reach)) return resolveTable(relation, reach);
+      return resolveAliased({ kind: 'aliased', input: relation, columns: [] }, reach);
     case 'aliased':
       return resolveAliased(relation, reach);
     case 'join':
@@ -65,7 +66,10 @@ function lateral({ outer, before }: Reach): Scope {
 
 function resolveTable({ name, isTarget }: Table, reach: Reach): Resolved {
   const { catalog, findings } = reach.outer;
-  const cte = name.length === 1 && !isTarget ? reach.outer.findCte(name[0]) : undefined;
+  const cte =
+    name.length === 1 && (!isTarget || catalog.dialect === 'tsql')
+      ? reach.outer.findCte(name[0])
+      : undefined;
   if (cte) {
     cte.isRead = true;
     return bind(name, cte.row);

@@ -3,7 +3,7 @@ import type { Name, Output } from '../syntax/tree';
 import { CONSTANT } from './Lineage';
 import { rename } from './reshape';
 import { resolveQuery } from './resolveQuery';
-import { isColumn, isGap, isSameName, newColumn, type Row } from './Row';
+import { isColumn, isGap, isSameName, namesOf, newColumn, type Row } from './Row';
 import type { Scope } from './Scope';
 
 /** What a statement returns or writes, under the target's names for it. */
@@ -54,7 +54,5 @@ export function resolveOutput(
 
 function columnsOf(target: Name[], { catalog }: Scope): Name[] | undefined {
   const row = catalog.temporary(target)?.row;
-  if (!row) return catalog.columnsOf(catalog.tableCalled(target));
-  const names = row.flatMap((field) => (isColumn(field) && field.name) || []);
-  return names.length === row.length ? names : undefined;
+  return row ? namesOf(row) : catalog.columnsOf(catalog.tableCalled(target));
 }

@@ -2,7 +2,7 @@ import type { SqlClause } from '../../model/records';
 import type { Expression, Select, ValueItem } from '../syntax/tree';
 import { has } from '../traits';
 import { expandStar } from './expandStar';
-import { combine, type Lineage, UNTRACED } from './Lineage';
+import { combine, CONSTANT, type Lineage, UNTRACED } from './Lineage';
 import { lineageOfRow } from './resolveColumn';
 import { resolveExpression } from './resolveExpression';
 import { resolveFrom } from './resolveFrom';
@@ -15,16 +15,18 @@ export function resolveSelect(select: Select, outer: Scope): Row {
   scope.windows = select.windows ?? [];
 
   const row: Row = [];
-  const aliases: Alias[] = [];
-  const early: Alias[] = [];
-  scope.aliases = early;
+  const level = { ...newColumn('level', CONSTANT), shadows: false, aggregates: false };
+  const aliases: Alias[] = select.isHierarchical ? [level] : [];
+  const lateralAliases = [...aliases];
+  scope.aliases = lateralAliases;
   for (const item of select.items) {
     const fields = item.kind === 'star' ? expandStar(item, scope) : [resolveItem(item, scope)];
     for (const field of fields) row.push(field);
-    if (item.kind === 'value') {
-      const alias = { ...(fields[0] as Column), shadows: readsItsOwnName(item) };
+    if (item.kind === 'value' && !item.isAssignment) {
+      const { aggregates = false } = item.expression;
+      const alias = { ...(fields[0] as Column), shadows: readsItsOwnName(item), aggregates };
       aliases.push(alias);
-      if (item.alias && has(scope.dialect, 'lateralAliases')) early.push(alias);
+      if (item.alias && has(scope.dialect, 'lateralAliases')) lateralAliases.push(alias);
     }
     if (select.groupsByAll && (item.kind === 'star' || !item.expression.aggregates)) {
       findings.refer(lineageOfRow(fields, scope), 'GROUP_BY');
@@ -32,7 +34,10 @@ export function resolveSelect(select: Select, outer: Scope): Row {
   }
 
   for (const { clause, expression } of select.conditions) {
-    scope.aliases = clause === 'WHERE' || clause === 'JOIN' ? early : aliases;
+    const filtersInput = clause === 'WHERE' || clause === 'JOIN';
+    scope.aliases = filtersInput ? lateralAliases : aliases;
+    if (filtersInput || clause === 'GROUP_BY')
+      scope.aliases = scope.aliases.filter((it) => !it.aggregates);
     findings.refer(resolveCondition(clause, expression, row, scope), clause);
   }
   if (select.ordersByAll) findings.refer(lineageOfRow(row, scope), 'ORDER_BY');

@@ -1,13 +1,13 @@
 import type { Name, Statement } from '../syntax/tree';
 import { has } from '../traits';
-import type { OutputColumn, SqlStatement } from '../types';
+import type { OutputColumn, SqlStatement, TableName } from '../types';
 import type { Catalog } from './Catalog';
 import { Findings } from './Findings';
 import { CONSTANT } from './Lineage';
 import { unionByName } from './reshape';
 import { resolveRelation } from './resolveFrom';
 import { resolveOutput } from './resolveOutput';
-import { type Column, columnsCalled, isColumn, isGap, newColumn, type Row } from './Row';
+import { type Column, columnsCalled, isColumn, isGap, namesOf, newColumn, type Row } from './Row';
 import { Scope } from './Scope';
 
 export type StatementLineage = Omit<SqlStatement, 'line' | 'qualifiedSql' | 'problems'>;
@@ -27,10 +27,7 @@ export function resolveStatement(
   if (temporary) rememberTemporary(statement, target, row, scope);
   else if (target && table) {
     findings.qualify(target[0], table.slice(0, -target.length));
-    const earlier = kind === 'alter' ? catalog.columnsOf(table) : [];
-    const names = row.flatMap((field) => (isColumn(field) && field.name) || []);
-    if (kind !== 'write' && earlier && names.length === row.length)
-      catalog.define(table, [...earlier, ...names]);
+    if (kind !== 'write') rememberColumns(statement, table, row, catalog);
   }
   if (statement.use) catalog.use(statement.use);
   for (const name of statement.drops ?? []) catalog.drop(name);
@@ -41,6 +38,7 @@ export function resolveStatement(
     kind,
     target: table,
     temporary,
+    ...(statement.materialized && { materialized: true }),
     tables: [...findings.tables],
     columns: row.filter(isColumn).map((column, at) => describe(column, at, statement)),
     columnsComplete: gaps.length === 0,
@@ -78,13 +76,29 @@ function isTemporary({ kind, temporary }: Statement, target: Name[], catalog: Ca
     : !!temporary;
 }
 
+function rememberColumns({ kind }: Statement, table: TableName, row: Row, catalog: Catalog): void {
+  const names = namesOf(row);
+  const earlier = kind === 'alter' ? catalog.columnsOf(table) : [];
+  if (!names || !earlier) return;
+  const added = names.filter(
+    ({ text }) => !earlier.some((it) => it.text.toLowerCase() === text.toLowerCase()),
+  );
+  catalog.define(table, [...earlier, ...added]);
+}
+
 /** Writes to a temporary table add up. */
-function rememberTemporary({ kind }: Statement, target: Name[], row: Row, scope: Scope): void {
+function rememberTemporary(
+  { kind, outputs }: Statement,
+  target: Name[],
+  row: Row,
+  scope: Scope,
+): void {
   const { catalog, findings } = scope;
   const earlier = kind === 'write' || kind === 'alter' ? catalog.temporary(target) : undefined;
   const all = new Findings();
   if (earlier) all.include(earlier.findings);
-  all.include(findings);
+  // LIKE names a table and takes no rows from it.
+  if (outputs.length > 0) all.include(findings);
   catalog.defineTemporary(target, {
     row: earlier ? unionByName(earlier.row, row, scope) : row,
     findings: all,

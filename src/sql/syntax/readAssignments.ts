@@ -16,7 +16,7 @@ export function readAssignments(cursor: Cursor): ValueItem[] {
     item.expect('=');
     const { reads } = readExpression(item);
     if (isCompound) reads.push({ kind: 'column', path });
-    return [{ kind: 'value', alias: path.at(-1), expression: { reads } }];
+    return [{ kind: 'value', alias: path.at(-1), expression: { reads }, isAssignment: true }];
   });
 }
 
@@ -32,5 +32,10 @@ function readRowAssignment(cursor: Cursor): ValueItem[] {
     values = cursor.group().list().map(readExpression);
   }
   if (values.length !== names.length) cursor.fail(`${names.length} values`);
-  return names.map((alias, at) => ({ kind: 'value', alias, expression: values[at] }));
+  return names.map((alias, at) => ({
+    kind: 'value',
+    alias,
+    expression: values[at],
+    isAssignment: true,
+  }));
 }

@@ -32,8 +32,17 @@ export function readCreate(cursor: Cursor): Statement {
   const kind = cursor.next().key === 'VIEW' ? 'view' : 'table';
   cursor.accept('IF NOT EXISTS');
   const target = readTableName(cursor);
-  const temporary = modifiers.some((key) => /^(TEMP|TEMPORARY|VOLATILE)$/.test(key));
-  const statement: Statement = { kind, target, temporary, definitions: [], like: [], outputs: [] };
+  const temporary = modifiers.some((key) => /^(TEMP|TEMPORARY|VOLATILE|CACHE)$/.test(key));
+  const materialized = modifiers.includes('MATERIALIZED');
+  const statement: Statement = {
+    kind,
+    target,
+    temporary,
+    materialized,
+    definitions: [],
+    like: [],
+    outputs: [],
+  };
 
   if (cursor.is('(') && !isSubquery(cursor.peek()))
     readColumnDefinitions(cursor.group(), statement);
@@ -87,7 +96,7 @@ function recursiveView({ target, definitions }: Statement, query: Query): Query 
 
 function readOtherObject(cursor: Cursor): Statement {
   const start = cursor.offset;
-  const runsCode = cursor.is('FUNCTION|PROCEDURE|TASK|PIPE');
+  const runsCode = cursor.is('FUNCTION|PROCEDURE');
   const writes = ({ text }: { text: string }): boolean =>
     /^(insert|merge)$|\b(insert|merge)\s+into\b|\bupdate\s+\S+\s+set\b/i.test(text);
   if (!runsCode || !cursor.remaining().some(writes)) return NO_LINEAGE;

@@ -29,7 +29,7 @@ const CLAUSES: [opening: string, reader: ClauseReader, followedBy?: string][] = 
   ['OFFSET', ignore, 'number|variable|?|('],
   ['FETCH FIRST|NEXT', ignore],
   ['FOR UPDATE|SHARE|NO|KEY|XML|JSON|READ|BROWSE', ignore],
-  ['LOCK IN', ignore],
+  ['LOCK IN SHARE', ignore],
   ['OPTION', ignore, '('],
   ['USING SAMPLE', ignore],
 ];
@@ -98,8 +98,9 @@ function condition(clause: SqlClause): ClauseReader {
 }
 
 function readConnectBy(body: Cursor, query: Select): void {
-  const tokens = body.remaining().filter(({ key }) => key !== 'PRIOR' && key !== 'NOCYCLE');
-  add(query, 'JOIN', [readExpression(body.over(tokens))]);
+  body.accept('NOCYCLE');
+  query.isHierarchical = true;
+  add(query, 'JOIN', [readExpression(body)]);
 }
 
 function readGroupBy(body: Cursor, query: Select): void {

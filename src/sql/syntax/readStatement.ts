@@ -6,8 +6,8 @@ import { readAlter, readCreate, readTableVariable } from './readCreate';
 import { readPath, readTableName } from './readNames';
 import { readQuery } from './readQuery';
 import { readWith } from './readWith';
-import { readWrite, startsWrite, under } from './readWrite';
-import type { Query, Select, Statement } from './tree';
+import { readWrite, startsWrite, tablesOf, under } from './readWrite';
+import type { Cte, Query, Select, Statement } from './tree';
 
 const WITHOUT_LINEAGE = words(`
   ABORT ADD ANALYZE ASSERT ATTACH BEGIN BREAK CACHE CHECKPOINT CLOSE CLUSTER COMMENT COMMIT CONTINUE
@@ -25,16 +25,49 @@ export const NO_LINEAGE: Statement = { kind: 'other', outputs: [] };
 export function readStatement(cursor: Cursor): Statement[] {
   if (cursor.is('WITH')) {
     const clause = readWith(cursor);
-    return readStatement(cursor).map((statement) => under(clause, statement));
+    const statements = readStatement(cursor).map((statement) => under(clause, statement));
+    return cursor.dialect === 'tsql'
+      ? statements.map((it) => throughCte(it, clause.ctes))
+      : statements;
   }
   if (startsWrite(cursor)) return readWrite(cursor);
   if (cursor.is('SELECT|FROM|VALUES|TABLE|PIVOT|UNPIVOT|('))
     return [toStatement(readQuery(cursor))];
-  if (cursor.is('CREATE') || cursor.is('ALTER VIEW')) return [readCreate(cursor)];
+  if (cursor.is('CREATE TASK') || cursor.is('CREATE OR REPLACE|ALTER TASK'))
+    return readTask(cursor);
+  const caches = cursor.is('CACHE') && cursor.remaining().some(({ key }) => key === 'SELECT');
+  if (cursor.is('CREATE') || cursor.is('ALTER VIEW') || caches) return [readCreate(cursor)];
   if (cursor.accept('ALTER TABLE')) return [readAlter(cursor)];
   if (cursor.accept('DECLARE') && cursor.is('variable')) return [readTableVariable(cursor)];
   if (cursor.is('DECLARE', -1)) return [NO_LINEAGE];
   return [readCommand(cursor)];
+}
+
+/** T-SQL can write to a CTE, and so to the one table that the CTE reads. */
+function throughCte(statement: Statement, ctes: Cte[]): Statement {
+  const [name, ...rest] = statement.target ?? [];
+  const cte =
+    name &&
+    rest.length === 0 &&
+    ctes.find((it) => it.name.text.toLowerCase() === name.text.toLowerCase());
+  if (!cte || statement.kind !== 'write') return statement;
+  const tables = cte.query.kind === 'select' ? cte.query.from.flatMap(tablesOf) : [];
+  if (tables.length !== 1) {
+    throw new SqlFault(
+      'SQL_NOT_ANALYZED',
+      'changing a CTE of several tables is not analysed',
+      name.start,
+    );
+  }
+  tables[0].table.isTarget = true;
+  const earlier = ctes.slice(0, ctes.indexOf(cte));
+  return throughCte({ ...statement, target: tables[0].table.name }, earlier);
+}
+
+/** A Snowflake task has the lineage of the statement that it runs. */
+function readTask(cursor: Cursor): Statement[] {
+  cursor.until(() => cursor.is('AS') && !cursor.is('EXECUTE', -1));
+  return cursor.accept('AS') ? readStatement(cursor) : [NO_LINEAGE];
 }
 
 function toStatement(query: Query): Statement {

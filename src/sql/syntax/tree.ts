@@ -10,6 +10,7 @@ export interface Statement {
   kind: StatementKind;
   target?: Name[];
   temporary?: boolean;
+  materialized?: boolean;
   /** The columns that DDL declares. */
   definitions?: ColumnDefinition[];
   /** The tables whose columns the target takes, without their rows: LIKE and INHERITS. */
@@ -44,6 +45,8 @@ export interface Select {
   windows?: { name: Name; definition: Expression }[];
   groupsByAll?: boolean;
   ordersByAll?: boolean;
+  /** It has CONNECT BY, and so the column LEVEL. */
+  isHierarchical?: boolean;
   into?: { target: Name[]; temporary: boolean };
 }
 
@@ -84,6 +87,8 @@ export interface ValueItem {
   kind: 'value';
   expression: Expression;
   alias?: Name;
+  /** The alias is a column being set. Where the statement uses that name, it means the old value. */
+  isAssignment?: boolean;
 }
 
 export interface Star {

@@ -100,7 +100,7 @@ export class Cursor {
       const { key } = this.tokens[this.at];
       if (key === 'CASE' && !this.is('AS', -1)) cases++;
       else if (key === 'END' && cases > 0) cases--;
-      else if (key === '<' && this.is('STRUCT|ARRAY|MAP', -1)) angles++;
+      else if (key === '<' && this.opensType()) angles++;
       else if (key === '>' && angles > 0) angles--;
     }
     return new Cursor(this.tokens.slice(from, this.at), this.offset, this.reading);
@@ -127,6 +127,15 @@ export class Cursor {
     if (ahead < 1 || !this.is(pattern, ahead)) return false;
     this.tokens = this.tokens.slice(0, -length);
     return true;
+  }
+
+  private opensType(): boolean {
+    const name = this.peek(-1);
+    return (
+      name?.kind === 'word' &&
+      (/^(struct|array)$/i.test(name.text) ||
+        (/^map$/i.test(name.text) && name.end === this.offset))
+    );
   }
 
   fail(expected: string): never {

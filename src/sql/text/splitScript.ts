@@ -7,13 +7,21 @@ export function* splitScript(sql: string, dialect: Dialect): Generator<Token[]> 
   const split = dialect === 'tsql' ? splitWithoutSemicolons : splitOffBlockOpening;
   let tokens: Token[] = [];
   for (const token of tokenize(sql, dialect)) {
-    if (token.key !== ';') tokens.push(token);
+    if (token.key !== ';' || isInsideRule(tokens)) tokens.push(token);
     else if (tokens.length > 0) {
       yield* split(tokens);
       tokens = [];
     }
   }
   if (tokens.length > 0) yield* split(tokens);
+}
+
+/** A Postgres rule is the one statement with semicolons between its parentheses. */
+function isInsideRule(tokens: Token[]): boolean {
+  if (tokens[0]?.key !== 'CREATE' || !(tokens[1]?.key === 'RULE' || tokens[3]?.key === 'RULE'))
+    return false;
+  const count = (bracket: string): number => tokens.filter(({ key }) => key === bracket).length;
+  return count('(') > count(')');
 }
 
 const DATA_VERBS = words('SELECT WITH INSERT UPDATE DELETE MERGE CREATE');
@@ -35,10 +43,13 @@ function opensProcedure(tokens: Token[]): boolean {
 
 const TSQL_VERBS = words(`
   SELECT INSERT UPDATE DELETE MERGE CREATE ALTER DROP TRUNCATE DECLARE SET EXEC EXECUTE PRINT IF
-  ELSE WHILE BEGIN END RETURN USE COMMIT ROLLBACK GRANT RAISERROR OPEN CLOSE DEALLOCATE`);
+  ELSE WHILE BEGIN END RETURN USE COMMIT ROLLBACK GRANT RAISERROR OPEN CLOSE DEALLOCATE
+  THROW FETCH BREAK CONTINUE WAITFOR DBCC`);
 /** After one of these, a verb goes on with the same statement. */
 const TSQL_CONNECTIVES = words(`
-  THEN UNION ALL EXCEPT INTERSECT FOR OR ON OF AFTER , GRANT DENY REVOKE TABLE VIEW INNER BULK`);
+  THEN UNION ALL EXCEPT INTERSECT FOR OR OF AFTER , GRANT DENY REVOKE TABLE VIEW INNER BULK ROW ROWS`);
+/** And so it does before one of these, as in `ON DELETE CASCADE` and `DROP COLUMN`. */
+const TSQL_CONTINUATIONS = words('CASCADE NO SET COLUMN CONSTRAINT');
 /** The verbs that a statement still needs, once it has had this word. */
 const TSQL_AWAITED = new Map([
   ['WITH', words('SELECT INSERT UPDATE DELETE MERGE')],
@@ -60,6 +71,7 @@ function splitWithoutSemicolons(tokens: Token[]): Token[][] {
     const goesOn =
       awaited?.has(key) ||
       TSQL_CONNECTIVES.has(previous) ||
+      (/^(DELETE|UPDATE|DROP|ALTER)$/.test(key) && TSQL_CONTINUATIONS.has(tokens[at + 1]?.key)) ||
       (previous === 'AS' && !opensProcedure(current!));
 
     if (!current || (isVerb && !goesOn)) statements.push([token]);

@@ -77,6 +77,8 @@ function buildLexer(dialect: Dialect): Lexer {
     ['space', /\s+|--.*/],
     ['space', has(dialect, 'hashComments') && /#.*/],
     ['space', dialect === 'snowflake' && /(?<!:)\/\/.*/],
+    // MySQL runs what stands in `/*!50001 … */`, which is how its dumps hold views.
+    ['space', dialect === 'mysql' && /\/\*!\d*|\*\/(?!\*)/],
     ['comment', /\/\*/],
     ['client', client && new RegExp(`(?<=^[ \\t\\ufeff]*)(?:${client.source})`)],
     ['string', dialect === 'bigquery' && /[rb]{0,2}(?:'''[^]*?'''|"""[^]*?""")/],
@@ -88,12 +90,16 @@ function buildLexer(dialect: Dialect): Lexer {
     ['string', has(dialect, 'doubleQuotedStrings') && /[rb]?"[^"\\]*(?:(?:\\[^]|"")[^"\\]*)*"/],
     ['name', /"[^"]*(?:""[^"]*)*"|`[^`]*(?:``[^`]*)*`/],
     ['name', has(dialect, 'bracketedNames') && /\[[^\]]*(?:\]\][^\]]*)*\]/],
-    ['number', /(?:0x[\da-f]+|\d[\d_]*(?:\.\d*)?(?:e[+-]?\d+)?(?:[lsydf]|bd)?)(?![\w`])/],
+    [
+      'number',
+      /(?:0x[\da-f]+|\d[\d_]*(?:\.(?![a-z_`])\d*)?(?:e[+-]?\d+)?(?:[lsydf]|bd)?)(?![\w`])/,
+    ],
     ['word', has(dialect, 'hashTables') && /#+[\w$#\u00a1-\uffff]+/],
     ['word', dialect === 'snowflake' && /\$\d+/],
     ['word', (dialect === 'oracle' || dialect === 'tsql') && /\w[\w$#\u00a1-\uffff]*/],
     ['word', /[\w\u00a1-\uffff][\w$\u00a1-\uffff]*/],
-    ['variable', /\$\{[^}\n]*\}|%\(\w+\)s|@@?\w+|(?<![\w:)\]"'`]):\w+|\$\w+(?![\w$])/],
+    ['variable', dialect !== 'postgres' && dialect !== 'duckdb' && /@@?\w+/],
+    ['variable', /\$\{[^}\n]*\}|%\(\w+\)s|(?<![\w:)\]"'`]):\w+|\$\w+(?![\w$])/],
     ['unclosed', /['"`]/],
     ['symbol', /[^]/],
   ];

@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { extractSql, type SqlOptions } from '../../connectors/sql/extractSql';
+import { type ExtractOptions, sendExtract, withExtractOptions } from '../sendExtract';
+
+export function addImportSql(parent: Command): void {
+  withExtractOptions(parent.command('sql'))
+    .description('import tables, columns and lineage from DDL and ETL scripts')
+    .argument('<path...>', 'files, or folders of .sql, .ddl and .hql files')
+    .requiredOption('--dialect <name>', 'such as postgres, snowflake, bigquery, tsql or generic')
+    .option('--platform-id <id>', 'the host or account in URIs (default: "default")')
+    .option('--technology <name>', 'the first part of URIs (default: from the dialect)')
+    .option('--default-database <name>', 'the database of names that give none')
+    .option(
+      '--default-schema <name>',
+      "the schema of names that give none (default: the dialect's)",
+    )
+    .option('--encoding <name>', 'such as utf-16le or windows-1252 (default: utf-8)')
+    .action(async (paths: string[], options: SqlOptions & ExtractOptions) => {
+      await sendExtract(await extractSql(paths, options), options);
+    });
+}
