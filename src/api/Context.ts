@@ -1,8 +1,11 @@
 import type { GraphReader } from '../graph/GraphReader';
 import type { Ingest } from '../ingest/Ingest';
+import type { Caller, Keys } from '../model/access';
 
 /** What the resolvers of one request work with. */
 export interface Context {
   graph: GraphReader;
   ingest: Ingest;
+  keys: Keys;
+  caller: Caller;
 }

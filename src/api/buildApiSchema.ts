@@ -1,7 +1,9 @@
 import 'reflect-metadata';
 import type { GraphQLSchema } from 'graphql';
 import { buildSchemaSync } from 'type-graphql';
+import { guardSchema } from './access/guardSchema';
 import { ImpactResolver } from './resolvers/ImpactResolver';
+import { KeyResolver } from './resolvers/KeyResolver';
 import { LineageResolver } from './resolvers/LineageResolver';
 import { PeopleResolver } from './resolvers/PeopleResolver';
 import { PropertyResolver } from './resolvers/PropertyResolver';
@@ -26,9 +28,11 @@ export function buildApiSchema(): GraphQLSchema {
       UploadResolver,
       SourceResolver,
       VocabularyResolver,
+      KeyResolver,
     ],
   });
   schema.getQueryType()!.description = 'Questions about the graph, its sources and their uploads.';
   schema.getMutationType()!.description = 'Uploads and administration.';
+  guardSchema(schema);
   return schema;
 }

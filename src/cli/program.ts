@@ -5,6 +5,7 @@ import { addImportDbt } from './commands/importDbt';
 import { addImportOpenLineage } from './commands/importOpenLineage';
 import { addImportSql } from './commands/importSql';
 import { addImportVividime } from './commands/importVividime';
+import { addKey } from './commands/key';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
 
@@ -22,5 +23,6 @@ export function createProgram(): Command {
   addImportVividime(imports);
   addCrawlDatabricks(program.command('crawl').description('read a live system'));
   addAlias(program);
+  addKey(program);
   return program;
 }

@@ -1,5 +1,9 @@
-import express, { type Express } from 'express';
+import cors from 'cors';
+import express, { type Express, Router } from 'express';
+import { guardRoutes } from './access/guardRoutes';
 import { answerError, answerNotFound } from './answerError';
+import { Metrics } from './monitoring/Metrics';
+import { observeRequests } from './monitoring/observeRequests';
 import { graphqlRoute } from './routes/graphql';
 import { healthRoutes } from './routes/health';
 import { openLineageRoutes } from './routes/openLineage';
@@ -7,11 +11,19 @@ import { uploadRoute } from './routes/upload';
 import type { Services } from './Services';
 
 export async function createApp(services: Services): Promise<Express> {
-  const app = express().disable('x-powered-by').disable('etag');
-  app.use(healthRoutes(services));
-  app.use(await graphqlRoute(services));
-  app.use(uploadRoute(services));
-  app.use(openLineageRoutes(services));
-  app.use(answerNotFound, answerError(services));
-  return app;
+  const metrics = new Metrics(services);
+  const routes = Router();
+  routes.use(healthRoutes(services, metrics));
+  routes.use(await graphqlRoute(services));
+  routes.use(uploadRoute(services));
+  routes.use(openLineageRoutes(services));
+
+  const origin = services.settings.corsOrigins;
+  return express()
+    .disable('x-powered-by')
+    .disable('etag')
+    .use(observeRequests(services.log, metrics))
+    .use(cors({ origin, exposedHeaders: ['x-request-id', 'retry-after'], maxAge: 600 }))
+    .use(guardRoutes(services, routes))
+    .use(answerNotFound, answerError(services));
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UserError } from '../model/errors';
+import { originList, roleList, secureUrl } from './access/settingShapes';
 
 const positive = z.coerce.number().positive();
 
@@ -15,6 +16,14 @@ const SETTINGS = {
     'HEADWATER_LOG_LEVEL',
     z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   ],
+  corsOrigins: ['HEADWATER_CORS_ORIGINS', originList.default([])],
+  oidcIssuer: ['HEADWATER_OIDC_ISSUER', secureUrl.optional()],
+  oidcAudience: ['HEADWATER_OIDC_AUDIENCE', z.string().optional()],
+  oidcRoleClaim: ['HEADWATER_OIDC_ROLE_CLAIM', z.string().default('roles')],
+  oidcRoles: ['HEADWATER_OIDC_ROLES', roleList.prefault('reader=reader,writer=writer,admin=admin')],
+  maxBodyMb: ['HEADWATER_MAX_BODY_MB', positive.max(256).default(64)],
+  maxUploadMb: ['HEADWATER_MAX_UPLOAD_MB', positive.default(4096)],
+  requestsPerMinute: ['HEADWATER_REQUESTS_PER_MINUTE', positive.int().default(60_000)],
   adjacencyIndex: ['HEADWATER_ADJACENCY_INDEX', z.stringbool().default(true)],
   retentionDays: ['HEADWATER_RETENTION_DAYS', positive.max(36_500).optional()],
   timeoutSeconds: ['HEADWATER_TIMEOUT_SECONDS', positive.max(86_400).default(30)],

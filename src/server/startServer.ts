@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
-import { destination, type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import { connectToServer, openDatabase } from '../db/openDatabase';
 import type { GraphStore } from '../graph/GraphReader';
 import { Replica } from '../graph/Replica';
@@ -10,8 +10,10 @@ import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
 import { EventDrain } from '../ingest/openlineage/EventDrain';
 import { failAbandonedRuns } from '../ingest/runs/failRun';
 import { messageOf, UserError } from '../model/errors';
+import { refuseOpenNetwork } from './access/refuseOpenNetwork';
 import { createApp } from './createApp';
 import { drain } from './drain';
+import { createLog } from './monitoring/createLog';
 import { openLineageFold } from './openLineageFold';
 import type { Services } from './Services';
 import type { Settings } from './settings';
@@ -37,6 +39,7 @@ const HTTP_OPTIONS = {
 export async function startServer(settings: Settings): Promise<RunningServer> {
   const services = await openServices(settings);
   try {
+    await refuseOpenNetwork(services);
     const http = createServer(HTTP_OPTIONS, await createApp(services));
     const url = await listen(http, settings);
     const stopUpkeep = startUpkeep(services);
@@ -55,7 +58,7 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
 }
 
 async function openServices(settings: Settings): Promise<Services> {
-  const log = pino({ level: settings.logLevel }, destination({ dest: 2, sync: true }));
+  const log = createLog(settings);
   const replica = openReplica(settings, log);
   const db = await openDatabase(settings);
   if (db.embedded) await failAbandonedRuns(db, 'all');

@@ -87,7 +87,7 @@ describe('POST /api/v1/lineage', () => {
     [[], 400, 'Send a list to /api/v1/lineage/batch.'],
     [Buffer.from('{"job"'), 400, 'JSON'],
     [Buffer.from(''), 400, '"eventTime" is required.'],
-    [Buffer.alloc(17 * 2 ** 20, ' '), 413, 'too large'],
+    [Buffer.alloc(65 * 2 ** 20, ' '), 413, 'too large'],
   ])('a bad body is refused (%#)', async (value, status, message) => {
     const errors = [{ message: expect.stringContaining(message) }];
     expect(await send(value)).toMatchObject({ status, body: { errors } });

@@ -4,6 +4,7 @@ import { listScopes, listSources, loadSources } from '../../graph/runs/sources';
 import type { Source as StoredSource } from '../../graph/runs/sources';
 import { configureSource } from '../../ingest/admin/configureSource';
 import { deleteSource } from '../../ingest/admin/deleteSource';
+import { Needs } from '../access/Needs';
 import { afterWriting, reportOf } from '../afterWriting';
 import { ConfigureSourceArgs } from '../args/adminArgs';
 import type { Context } from '../Context';
@@ -33,6 +34,7 @@ export class SourceResolver {
     return listScopes(graph, source.id);
   }
 
+  @Needs('admin')
   @Mutation(() => Source, {
     description: 'Changes the settings given, and creates the source if need be.',
   })
@@ -44,6 +46,7 @@ export class SourceResolver {
     return (await loadSources(afterWriting(context), [id]))[0];
   }
 
+  @Needs('admin')
   @Mutation(() => Run, {
     description: "Retires a source's observations and drops its usage. Other sources' claims stay.",
   })

@@ -6,6 +6,8 @@ import { finishRun } from '../../ingest/runs/finishRun';
 import { openRun } from '../../ingest/runs/openRun';
 import { uploadRecords } from '../../ingest/runs/uploadRecords';
 import { parseRunId } from '../../model/parseRunId';
+import { Needs } from '../access/Needs';
+import { toContinueRun, toOpenRun } from '../access/uploadRules';
 import { reportOf } from '../afterWriting';
 import * as args from '../args/runArgs';
 import type { Context } from '../Context';
@@ -13,6 +15,7 @@ import { Run } from '../types/Run';
 
 @Resolver()
 export class UploadResolver {
+  @Needs(toOpenRun)
   @Mutation(() => Run, { description: 'Uploads observations as one run.' })
   async uploadObservations(
     @Ctx() context: Context,
@@ -22,6 +25,7 @@ export class UploadResolver {
     return reportOf(context, await uploadRecords(context.ingest, options, records));
   }
 
+  @Needs(toOpenRun)
   @Mutation(() => Run, { description: 'Records who used what, and when, as one run.' })
   async recordUsage(
     @Ctx() context: Context,
@@ -31,6 +35,7 @@ export class UploadResolver {
     return reportOf(context, await uploadRecords(context.ingest, options, records));
   }
 
+  @Needs(toOpenRun)
   @Mutation(() => Run, {
     description: 'Starts a run to be fed with `addToRun`. It fails after an hour without a batch.',
   })
@@ -38,6 +43,7 @@ export class UploadResolver {
     return reportOf(context, await openRun(context.ingest, { ...opening, fedByClient: true }));
   }
 
+  @Needs(toContinueRun)
   @Mutation(() => Run, { description: 'Adds a batch to an open run. Nothing shows yet.' })
   async addToRun(
     @Ctx() context: Context,
@@ -48,6 +54,7 @@ export class UploadResolver {
     return reportOf(context, parseRunId(id));
   }
 
+  @Needs(toContinueRun)
   @Mutation(() => Run, { description: 'Lands all the batches of an open run together.' })
   async finishRun(
     @Ctx() context: Context,
@@ -57,6 +64,7 @@ export class UploadResolver {
     return reportOf(context, parseRunId(id));
   }
 
+  @Needs(toContinueRun)
   @Mutation(() => Run, { description: 'Ends an open run as FAILED, and discards its batches.' })
   async abortRun(
     @Ctx() context: Context,

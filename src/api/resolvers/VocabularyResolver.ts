@@ -3,6 +3,7 @@ import { listAliases } from '../../graph/listAliases';
 import { listResourceTypes, type TypeDescription } from '../../graph/listResourceTypes';
 import { removeAlias, setAlias } from '../../ingest/admin/aliases';
 import { registerResourceType } from '../../ingest/admin/registerResourceType';
+import { Needs } from '../access/Needs';
 import { RegisterTypeArgs } from '../args/adminArgs';
 import type { Context } from '../Context';
 import { Alias } from '../types/Alias';
@@ -16,6 +17,7 @@ export class VocabularyResolver {
     return listResourceTypes(graph);
   }
 
+  @Needs('writer')
   @Mutation(() => ResourceType, {
     description: 'Lets observations have a type of your own. Again, it changes what is given.',
   })
@@ -32,6 +34,7 @@ export class VocabularyResolver {
     return listAliases(graph);
   }
 
+  @Needs('admin')
   @Mutation(() => Alias, { description: "Rewrites a URI's leading parts in every later upload." })
   setAlias(
     @Ctx() { ingest }: Context,
@@ -41,6 +44,7 @@ export class VocabularyResolver {
     return setAlias(ingest, from, to);
   }
 
+  @Needs('admin')
   @Mutation(() => Alias, { description: 'Stops an alias from rewriting later uploads.' })
   removeAlias(
     @Ctx() { ingest }: Context,

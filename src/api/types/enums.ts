@@ -49,6 +49,17 @@ export const EdgeKind = describeEnum<Uppercase<Kind>>(
   (name) => name.toLowerCase(),
 );
 
+export const KeyRole = describeEnum(
+  'KeyRole',
+  'What a key may do.',
+  {
+    READER: 'Read everything but the keys, and make dry runs.',
+    WRITER: 'Also upload.',
+    ADMIN: 'Also manage keys, sources and aliases.',
+  },
+  (name) => name.toLowerCase(),
+);
+
 function describeEnum<Name extends string>(
   name: string,
   description: string,

@@ -1,24 +1,29 @@
 import { ApolloServer } from '@apollo/server';
-import { unwrapResolverError } from '@apollo/server/errors';
 import * as disabled from '@apollo/server/plugin/disabled';
 import { expressMiddleware } from '@as-integrations/express5';
-import { json, Router } from 'express';
-import { GraphQLError, type GraphQLFormattedError } from 'graphql';
+import { Router } from 'express';
 import { buildApiSchema } from '../../api/buildApiSchema';
-import type { Context } from '../../api/Context';
 import { UserError } from '../../model/errors';
-import { INTERNAL_ERROR } from '../answerError';
+import { needs } from '../access/needs';
+import { checkQuery } from '../limits/checkQuery';
+import { jsonBody } from '../limits/jsonBody';
+import type { Middleware } from '../Middleware';
+import { type GraphqlContext, presentAnswer } from '../presentAnswer';
 import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
 
 export async function graphqlRoute(services: Services): Promise<Router> {
-  const apollo = new ApolloServer<Context>({
+  const apollo = new ApolloServer<GraphqlContext>({
     schema: buildApiSchema(),
     introspection: true,
     includeStacktraceInErrorResponses: false,
     stopOnTerminationSignals: false,
-    formatError: (formatted, error) => formatError(services, formatted, error),
+    logger: services.log,
+    // A browser never adds a key by itself, and the guard of an open server checks the origin.
+    csrfPrevention: false,
+    persistedQueries: false,
     plugins: [
+      presentAnswer(services),
       // Cache hints cost a third of the time of a large answer, and the rest would call Apollo.
       disabled.ApolloServerPluginCacheControlDisabled(),
       disabled.ApolloServerPluginLandingPageDisabled(),
@@ -27,23 +32,18 @@ export async function graphqlRoute(services: Services): Promise<Router> {
     ],
   });
   await apollo.start();
-  const answer = expressMiddleware(apollo, { context: async () => requestContext(services) });
-  return Router().all('/graphql', json({ limit: '64mb' }), (request, response, next) => {
-    request.body ??= {};
-    return answer(request, response, next);
+  const answer = expressMiddleware(apollo, {
+    context: async ({ req, res }) => ({ ...requestContext(services, req), locals: res.locals }),
   });
+  const handlers = [needs('reader'), jsonBody(services.settings), checkRequest, answer];
+  return Router().all('/graphql', handlers);
 }
 
-function formatError(
-  { log }: Services,
-  formatted: GraphQLFormattedError,
-  error: unknown,
-): GraphQLFormattedError {
-  const cause = unwrapResolverError(error);
-  if (cause instanceof UserError) {
-    return { ...formatted, extensions: { code: cause.code, ...cause.details } };
+const checkRequest: Middleware = (request, _response, next) => {
+  if (request.method === 'POST' && request.is('application/json') === false) {
+    throw new UserError('Send a GraphQL request with the header "Content-Type: application/json".');
   }
-  if (cause instanceof GraphQLError) return formatted;
-  log.error({ err: cause }, 'A request failed.');
-  return { ...formatted, message: INTERNAL_ERROR, extensions: { code: 'INTERNAL_SERVER_ERROR' } };
-}
+  const { query } = request.method === 'GET' ? request.query : request.body;
+  if (typeof query === 'string') checkQuery(query);
+  next();
+};

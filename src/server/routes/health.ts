@@ -1,14 +1,20 @@
 import { Router } from 'express';
 import { sql } from '../../db/sql';
+import { needs } from '../access/needs';
+import type { Metrics } from '../monitoring/Metrics';
 import type { Services } from '../Services';
 
-export function healthRoutes({ store }: Services): Router {
+/** Public: they tell nothing about the graph, and no key can be checked while Postgres is away. */
+export function healthRoutes({ store }: Services, { registry }: Metrics): Router {
   return Router()
-    .get('/readyz', async (_request, response) => {
+    .get('/healthz', needs('public'), (_request, response) => {
+      response.json({ status: 'alive' });
+    })
+    .get('/readyz', needs('public'), async (_request, response) => {
       await store.db.query(sql`SELECT 1`);
       response.json({ status: 'ready' });
     })
-    .get('/metrics', (_request, response) => {
-      response.type('text/plain').send(`headwater_sql_statements_total ${store.db.statements}\n`);
+    .get('/metrics', needs('public'), async (_request, response) => {
+      response.type(registry.contentType).send(await registry.metrics());
     });
 }

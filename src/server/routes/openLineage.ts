@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { json, type Request, Router } from 'express';
+import { type Request, Router } from 'express';
 import { z } from 'zod';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import { readJsonLines } from '../../connectors/readJsonLines';
@@ -7,25 +7,30 @@ import { decodeText } from '../../connectors/readText';
 import type { JobEvent } from '../../ingest/openlineage/Fold';
 import { importEvents } from '../../ingest/openlineage/importEvents';
 import { storeEvents } from '../../ingest/openlineage/storeEvents';
+import type { Upload } from '../../model/access';
 import { UserError } from '../../model/errors';
+import { needs } from '../access/needs';
+import { bodyOf } from '../limits/bodyOf';
+import { jsonBody } from '../limits/jsonBody';
 import { openLineageFold as fold } from '../openLineageFold';
 import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
-import { answerReport, bodyOf, flag } from './upload';
+import { answerReport } from './answerReport';
+import { flag, parseQuery } from './parseQuery';
 
 /** Long enough that a read usually follows its write, and well within a producer's time-out. */
 const DRAIN_WAIT_MILLISECONDS = 1_000;
 const EVENTS_BETWEEN_PAUSES = 50;
 const MAX_BATCH = 10_000;
 
-const jsonBody = json({ limit: '16mb', type: () => true });
 const receiverQuery = z.object({ source: z.string().default(OPENLINEAGE_SOURCE) });
 const importQuery = z.strictObject({ force: flag, dryRun: flag });
 
 /** The two routes of the OpenLineage standard, and one that applies a file of events as a run. */
 export function openLineageRoutes(services: Services): Router {
+  const json = jsonBody(services.settings);
   return Router()
-    .post('/api/v1/lineage', jsonBody, async (request, response) => {
+    .post('/api/v1/lineage', needs(toReceive), json, async (request, response) => {
       if (Array.isArray(request.body)) {
         throw new UserError('This route takes one event. Send a list to /api/v1/lineage/batch.');
       }
@@ -33,7 +38,7 @@ export function openLineageRoutes(services: Services): Router {
       await accept(services, request, [event]);
       response.json({ status: 'success', warnings: event.warnings });
     })
-    .post('/api/v1/lineage/batch', jsonBody, async (request, response) => {
+    .post('/api/v1/lineage/batch', needs(toReceive), json, async (request, response) => {
       const { events, failures } = await readBatch(request.body);
       await accept(services, request, events);
       const [successful, failed] = [events.length, failures.length];
@@ -45,10 +50,10 @@ export function openLineageRoutes(services: Services): Router {
         warnings: events.flatMap((event) => event.warnings),
       });
     })
-    .post('/v1/sources/:source/openlineage', async (request, response) => {
-      const options = { ...parseQuery(importQuery, request), source: request.params.source };
-      const { graph, ingest } = requestContext(services);
-      const text = decodeText(() => bodyOf(request), 'the upload');
+    .post('/v1/sources/:source/openlineage', needs(importOptions), async (request, response) => {
+      const options = importOptions(request);
+      const { graph, ingest } = requestContext(services, request);
+      const text = decodeText(() => bodyOf(request, services.settings), 'the upload');
       const runId = await importEvents(ingest, fold, options, readJsonLines(text, 'the upload'));
       await answerReport(response, graph, runId);
     });
@@ -80,8 +85,10 @@ async function readBatch(body: unknown): Promise<{ events: JobEvent[]; failures:
   return { events, failures };
 }
 
-function parseQuery<Query>(schema: z.ZodType<Query>, request: Request): Query {
-  const { data, error } = schema.safeParse(request.query);
-  if (error) throw new UserError(`The query string is not valid. ${z.prettifyError(error)}`);
-  return data;
+function toReceive(request: Request): Upload {
+  return parseQuery(receiverQuery, request);
+}
+
+function importOptions(request: Request<Record<string, string>>): Upload {
+  return { ...parseQuery(importQuery, request), source: request.params.source };
 }

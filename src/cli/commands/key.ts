@@ -1,0 +1,118 @@
+import { type Command, Option } from 'commander';
+import { type Key, type KeyRequest, type Keys, type NewKey, ROLES } from '../../model/access';
+import { quote, UserError } from '../../model/errors';
+import { parseTime } from '../../model/parseTime';
+import type { SettingFlags } from '../../server/settings';
+import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { print, printError, printJson } from '../output';
+import { withDatabaseOptions } from './serve';
+
+type Options = ClientOptions & SettingFlags;
+type CreateOptions = Options &
+  Pick<KeyRequest, 'role' | 'name'> & { source?: string[]; expires?: string };
+
+const DAY = 86_400_000;
+
+export function addKey(program: Command): void {
+  const key = program.command('key').description('make, list and revoke API keys');
+  const command = (usage: string): Command =>
+    withDatabaseOptions(withClientOptions(key.command(usage)));
+  const role = new Option('--role <role>', 'what it may do').choices(ROLES).makeOptionMandatory();
+  command('create')
+    .description('make a key and print it, this once')
+    .addOption(role)
+    .option('--name <name>', 'what it is for; its runs show this')
+    .option('--source <name...>', 'limit a writer to these sources')
+    .option('--expires <when>', 'a number of days such as 90d, or a date or time')
+    .action(create);
+  command('list').description('list the keys, without their secrets').action(list);
+  command('revoke <id>').description('stop a key from working').action(revoke);
+}
+
+async function create(options: CreateOptions, command: Command): Promise<void> {
+  const { role, name, source: sources, expires } = options;
+  const request = { role, name, sources, expiresAt: parseExpiry(expires) };
+  const made = await withKeys(command, (keys) => keys.create(request));
+  if (options.json) return printJson(made);
+  print(made.secret);
+  printError(
+    `Made the ${role} key ${made.key.id}, which is shown this once. Requests need a key: give ` +
+      'it to the command line in HEADWATER_TOKEN.',
+  );
+}
+
+async function list({ json }: Options, command: Command): Promise<void> {
+  const found = await withKeys(command, (keys) => keys.list());
+  if (json) printJson(found);
+  else found.map(describe).forEach((line) => print(line));
+}
+
+async function revoke(id: string, { json }: Options, command: Command): Promise<void> {
+  const key = await withKeys(command, (keys) => keys.revoke(id));
+  if (json) printJson(key);
+  else print(describe(key));
+}
+
+/** Goes to the database if a flag names one, or if the environment does and holds no token. */
+async function withKeys<Result>(
+  command: Command,
+  work: (keys: Keys) => Promise<Result>,
+): Promise<Result> {
+  const options = command.opts<Options>();
+  const { HEADWATER_TOKEN, DATABASE_URL, HEADWATER_DATA_DIR } = process.env;
+  const asksServer = HEADWATER_TOKEN || command.getOptionValueSource('url') === 'cli';
+  const implied = !asksServer && (DATABASE_URL || HEADWATER_DATA_DIR);
+  if (!options.dataDir && !options.databaseUrl && !implied) return work(serverKeys(options));
+  const { withStoredKeys } = await import('../../server/access/withStoredKeys.js');
+  return withStoredKeys(options, work);
+}
+
+function serverKeys(options: ClientOptions): Keys {
+  const fields = '{ id role name sources createdAt createdBy expiresAt revokedAt }';
+  const ask = async <Result>(query: string, variables?: object): Promise<Result> =>
+    (await new Client(options).graphql<{ result: Result }>(query, variables)).result;
+  return {
+    create: (request) =>
+      ask<NewKey>(
+        `mutation ($role: KeyRole!, $name: String, $sources: [String!], $expiresAt: DateTime) {
+          result: createKey(role: $role, name: $name, sources: $sources, expiresAt: $expiresAt) {
+            key ${fields} secret
+          }
+        }`,
+        { ...request, role: request.role.toUpperCase() },
+      ).then(({ key, secret }) => ({ key: fromApi(key), secret })),
+    list: async () => (await ask<Key[]>(`{ result: keys ${fields} }`)).map(fromApi),
+    revoke: async (id) =>
+      fromApi(await ask(`mutation ($id: ID!) { result: revokeKey(id: $id) ${fields} }`, { id })),
+  };
+}
+
+function fromApi(key: Key): Key {
+  return {
+    ...key,
+    role: key.role.toLowerCase() as Key['role'],
+    createdAt: new Date(key.createdAt),
+    expiresAt: key.expiresAt && new Date(key.expiresAt),
+    revokedAt: key.revokedAt && new Date(key.revokedAt),
+  };
+}
+
+function parseExpiry(text: string | undefined): Date | undefined {
+  if (text === undefined) return undefined;
+  const days = /^(\d{1,5})d$/i.exec(text.trim())?.[1];
+  const time = days ? new Date(Date.now() + Number(days) * DAY) : parseTime(text);
+  if (time) return time;
+  throw new UserError(`--expires takes days (90d) or a date (2030-01-31), not ${quote(text)}.`);
+}
+
+function describe({ id, role, name, sources, expiresAt, revokedAt }: Key): string {
+  const ends = expiresAt && expiresAt <= new Date() ? 'expired' : 'expires';
+  const facts = [
+    name,
+    sources && `only ${sources.join(', ')}`,
+    revokedAt
+      ? `revoked ${revokedAt.toISOString()}`
+      : expiresAt && `${ends} ${expiresAt.toISOString()}`,
+  ];
+  return [id, role.padEnd(6), ...facts.filter(Boolean)].join('  ').trimEnd();
+}

@@ -1,0 +1,92 @@
+import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import { z } from 'zod';
+import { type Caller, type Role, ROLES } from '../../model/access';
+import { messageOf, UserError } from '../../model/errors';
+import { toStorable } from '../../model/storableText';
+import type { Services } from '../Services';
+import { secureUrl } from './settingShapes';
+
+const TIMEOUT_MILLISECONDS = 5_000;
+const CLOCK_TOLERANCE_SECONDS = 30;
+
+/** Accepts the signed tokens of one OpenID Connect issuer. */
+export class OidcProvider {
+  private signingKeys?: Promise<JWTVerifyGetKey>;
+
+  private constructor(
+    private readonly services: Services,
+    private readonly issuer: string,
+    private readonly audience: string,
+  ) {}
+
+  static of(services: Services): OidcProvider | undefined {
+    const { oidcIssuer, oidcAudience } = services.settings;
+    if (oidcIssuer && oidcAudience) return new OidcProvider(services, oidcIssuer, oidcAudience);
+    if (!oidcIssuer && !oidcAudience) return undefined;
+    throw new UserError('Set both HEADWATER_OIDC_ISSUER and HEADWATER_OIDC_AUDIENCE, or neither.');
+  }
+
+  async identify(token: string): Promise<Caller> {
+    const claims = await this.verify(token);
+    const names = [claims.sub, claims.email].filter((name) => name !== undefined);
+    return { actor: toStorable(`oidc:${names.join(' ')}`), role: this.roleIn(claims) };
+  }
+
+  private async verify(token: string): Promise<JWTPayload> {
+    try {
+      const { payload } = await jwtVerify(token, this.findSigningKey, {
+        issuer: this.issuer,
+        audience: this.audience,
+        requiredClaims: ['sub', 'exp'],
+        clockTolerance: CLOCK_TOLERANCE_SECONDS,
+      });
+      return payload;
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      throw new UserError(`The token is not accepted: ${messageOf(error)}.`, 'UNAUTHENTICATED');
+    }
+  }
+
+  /** Asks the issuer on first use, so that the server starts and keys work while it is away. */
+  private readonly findSigningKey: JWTVerifyGetKey = async (header, token) => {
+    this.signingKeys ??= this.discover();
+    try {
+      return await (
+        await this.signingKeys
+      )(header, token);
+    } catch (err) {
+      if (TOKEN_FAULTS.some((fault) => err instanceof fault)) throw err;
+      this.services.log.warn({ err }, "Could not read the OIDC issuer's signing keys.");
+      throw new UserError('The issuer of the token does not answer. Try again.', 'UNAVAILABLE');
+    }
+  };
+
+  private async discover(): Promise<JWTVerifyGetKey> {
+    try {
+      const url = `${this.issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
+      const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) });
+      if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
+      const { jwks_uri } = z.object({ jwks_uri: secureUrl }).parse(await response.json());
+      return createRemoteJWKSet(new URL(jwks_uri), { timeoutDuration: TIMEOUT_MILLISECONDS });
+    } catch (error) {
+      this.signingKeys = undefined;
+      throw error;
+    }
+  }
+
+  /** The highest that the claim gives. Its name may itself hold dots, or be a path. */
+  private roleIn(claims: JWTPayload): Role | undefined {
+    const { oidcRoleClaim: name, oidcRoles } = this.services.settings;
+    const claim =
+      claims[name] ?? name.split('.').reduce<unknown>((at, part) => Object(at)[part], claims);
+    const values = [claim].flat();
+    const held = oidcRoles.filter(([value]) => values.includes(value)).map(([, role]) => role);
+    return ROLES.findLast((role) => held.includes(role));
+  }
+}
+
+const TOKEN_FAULTS = [
+  errors.JWKSNoMatchingKey,
+  errors.JWKSMultipleMatchingKeys,
+  errors.JOSENotSupported,
+];
