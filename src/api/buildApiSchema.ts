@@ -10,6 +10,7 @@ import { PropertyResolver } from './resolvers/PropertyResolver';
 import { RunResolver } from './resolvers/RunResolver';
 import { SearchResolver } from './resolvers/SearchResolver';
 import { SourceResolver } from './resolvers/SourceResolver';
+import { SqlResolver } from './resolvers/SqlResolver';
 import { StructureResolver } from './resolvers/StructureResolver';
 import { UploadResolver } from './resolvers/UploadResolver';
 import { VocabularyResolver } from './resolvers/VocabularyResolver';
@@ -24,6 +25,7 @@ export function buildApiSchema(): GraphQLSchema {
       StructureResolver,
       PeopleResolver,
       ImpactResolver,
+      SqlResolver,
       RunResolver,
       UploadResolver,
       SourceResolver,

@@ -1,8 +1,10 @@
 import type { Database } from '../db/Database';
+import type { SqlAnalyzer } from '../sql/SqlAnalyzer';
 
 /** What the write path works with, and on whose behalf. */
 export interface Ingest {
   db: Database;
+  analyzer: SqlAnalyzer;
   /** Recorded on the runs that this makes. */
   actor?: string;
 }

@@ -10,6 +10,7 @@ import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
 import { EventDrain } from '../ingest/openlineage/EventDrain';
 import { failAbandonedRuns } from '../ingest/runs/failRun';
 import { messageOf, UserError } from '../model/errors';
+import { SqlAnalyzer } from '../sql/SqlAnalyzer';
 import { refuseOpenNetwork } from './access/refuseOpenNetwork';
 import { createApp } from './createApp';
 import { drain } from './drain';
@@ -65,9 +66,10 @@ async function openServices(settings: Settings): Promise<Services> {
   const index = settings.adjacencyIndex
     ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
     : undefined;
-  const eventDrain = new EventDrain(db, openLineageFold);
+  const ingest = { db, analyzer: new SqlAnalyzer() };
+  const eventDrain = new EventDrain(ingest, openLineageFold);
   const store = { db, replica, index, timeoutSeconds: settings.timeoutSeconds };
-  return { settings, log, store, ingest: { db }, eventDrain };
+  return { settings, log, store, ingest, eventDrain };
 }
 
 /** It connects on first use, so that a replica that is down does not stop a server from starting. */

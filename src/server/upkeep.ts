@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { pruneHistory } from '../ingest/admin/pruneHistory';
 import { retireUnseen } from '../ingest/admin/retireUnseen';
 import { vacuumEmbedded } from '../ingest/admin/vacuumEmbedded';
+import { settleInference } from '../ingest/infer/settleInference';
 import { failAbandonedRuns } from '../ingest/runs/failRun';
 import type { Services } from './Services';
 
@@ -24,6 +25,7 @@ function chores({ settings, store, ingest, eventDrain }: Services): Chore[] {
     },
     { name: 'refresh the index', seconds: OFTEN, run: () => store.index?.refresh() },
     { name: 'apply OpenLineage events', seconds: OFTEN, run: () => eventDrain.drain() },
+    { name: 'analyse queued SQL', seconds: OFTEN, run: () => settleInference(ingest) },
     { name: 'retire the unseen', seconds: seldom, run: () => retireUnseen(ingest) },
     { name: 'prune history', seconds: seldom, run: () => pruneHistory(ingest, retentionDays) },
     { name: 'vacuum', seconds: 60, run: vacuumEmbedded(ingest) },

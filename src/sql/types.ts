@@ -18,6 +18,8 @@ export interface TableSchema {
   name: TableName;
   /** In the table's order. */
   columns: string[];
+  /** The table has further columns, whose names are not known. */
+  partial?: boolean;
 }
 
 /**

@@ -61,6 +61,13 @@ export class PropertyResolver {
     return (await this.properties(node)).icon_url;
   }
 
+  @FieldResolver(() => Boolean, {
+    description: "True for a column that only its table's SQL speaks of.",
+  })
+  async inferred(@Root() node: ResourceNode): Promise<boolean> {
+    return (await this.properties(node)).inferred === true;
+  }
+
   @FieldResolver(() => [Source], { description: 'Who observes it now, strongest first.' })
   async sources(@Root() { graph, id }: ResourceNode): Promise<unknown> {
     return loadSources(graph, (await loadObservers(graph, id)).sourceIds);

@@ -28,6 +28,12 @@ export class LineageEdge {
 
   @Required(() => [SqlClause], "The SQL clauses that the path's last hop comes from, if known.")
   clauses!: Lazy<string[]>;
+
+  @Required(
+    () => Boolean,
+    "True if the path's last hop was inferred from SQL, and nobody states it.",
+  )
+  inferred!: Lazy<boolean>;
 }
 
 @Type('A page of a lineage walk: each resource once, nearest first, then in a stable order.')
@@ -52,6 +58,9 @@ export class LineageLink {
 
   @Required(() => [SqlClause], 'The SQL clauses that it comes from, if known.')
   clauses!: Lazy<string[]>;
+
+  @Required(() => Boolean, 'True if it was inferred from SQL, and nobody states it.')
+  inferred!: Lazy<boolean>;
 }
 
 @Type('All that it takes to draw one lineage picture.')

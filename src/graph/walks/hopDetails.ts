@@ -10,6 +10,7 @@ import { edgeHolds } from '../timeframe';
 export interface HopDetails {
   sources: Lazy<Source[]>;
   clauses: Lazy<SqlClause[]>;
+  inferred: Lazy<boolean>;
 }
 
 export function hopDetails(
@@ -28,6 +29,7 @@ export function hopDetails(
       const stated = (await claims()).flatMap((it) => it.clauses ?? []);
       return SQL_CLAUSES.filter((clause) => stated.includes(clause));
     },
+    inferred: async () => (await claims()).every((it) => it.inferred),
   };
 }
 
@@ -35,11 +37,12 @@ interface HopClaim {
   key: string;
   sourceId: number;
   clauses: SqlClause[] | null;
+  inferred: boolean;
 }
 
 const loadClaims = batched(async (graph, hops: string[], kind: EdgeKind): Promise<HopClaim[][]> => {
   const rows = await graph.query<HopClaim>(sql`
-    SELECT key, source_id AS "sourceId", clauses
+    SELECT key, source_id AS "sourceId", clauses, origin = 'inferred' AS inferred
     FROM unnest(${hops}::text[]) AS key
     JOIN edge ON to_id = split_part(key, ' ', 2)::int AND from_id = split_part(key, ' ', 1)::int
     JOIN scope ON scope.id = scope_id

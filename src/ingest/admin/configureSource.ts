@@ -2,19 +2,21 @@ import { sql } from '../../db/sql';
 import { parseSourceName } from '../../model/parseSourceName';
 import { checkSourceSettings, type SourceSettings } from '../../model/sourceSettings';
 import { remergeSource } from '../apply/remergeSource';
+import { settleInference } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
 import { activateSource } from './activateSource';
 import { ensureSource } from './ensureSource';
 
 /** Changes the settings given, creating the source if need be. Answers its id. */
 export async function configureSource(
-  { db }: Ingest,
+  ingest: Ingest,
   name: string,
   settings: SourceSettings,
 ): Promise<number> {
+  const { db } = ingest;
   const { priority, openProperties, snapshots, retireAfterDays } = checkSourceSettings(settings);
   const id = await ensureSource(db, parseSourceName(name));
-  await db.write(async (tx) => {
+  const reranked = await db.write(async (tx) => {
     await activateSource(tx, id, settings);
     await tx.execute(sql`
       UPDATE source SET
@@ -23,10 +25,12 @@ export async function configureSource(
         retire_after_days =
           CASE WHEN ${retireAfterDays === undefined} THEN retire_after_days ELSE ${retireAfterDays} END
       WHERE id = ${id}`);
-    const reranked = await tx.execute(
+    const changed = await tx.execute(
       sql`UPDATE source SET priority = ${priority} WHERE id = ${id} AND priority <> ${priority}`,
     );
-    if (reranked) await remergeSource(tx, id);
+    if (changed) await remergeSource(tx, id);
+    return changed > 0;
   });
+  if (reranked) await settleInference(ingest);
   return id;
 }

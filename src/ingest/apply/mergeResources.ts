@@ -3,13 +3,19 @@ import type { Transaction } from '../../db/Database';
 import { FIELD_TYPES } from '../../db/fieldTypes';
 import { sql } from '../../db/sql';
 import { UNKNOWN_TYPE } from '../../model/builtInTypes';
+import { queueReadersOfChangedColumns } from '../infer/queueAnalysis';
 import { createTemp } from './createTemp';
 import type { Revision } from './nextRevision';
 import { refreshStatistics } from './refreshStatistics';
 
 /** Makes each touched resource what the claims now say: observed, a placeholder, or retired. */
-export async function mergeResources(tx: Transaction, { at }: Revision): Promise<void> {
+export async function mergeResources(
+  tx: Transaction,
+  { at }: Revision,
+  runId: number | null = null,
+): Promise<void> {
   await createTemp(tx, 'merged', MERGED);
+  await queueReadersOfChangedColumns(tx, runId);
   await recordEndings(tx, at);
   await writeResources(tx, at);
   await writeColumns(tx);
@@ -20,7 +26,9 @@ export async function mergeResources(tx: Transaction, { at }: Revision): Promise
 
 const OBSERVED = sql`
   SELECT resource_id AS id,
-         merge_claims(properties ORDER BY ${CLAIM_ORDER}) AS properties,
+         merge_claims(properties ORDER BY ${CLAIM_ORDER})
+           || CASE WHEN min(origin) = 'inferred' THEN '{"inferred": true}' ELSE '{}' END::jsonb
+           AS properties,
          (array_agg(parent_id ORDER BY ${CLAIM_ORDER}) FILTER (WHERE parent_id IS NOT NULL))[1]
            AS parent_id
   FROM observation

@@ -1,21 +1,27 @@
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
+import { queueChangedSql } from '../infer/queueAnalysis';
 import { createTemp } from './createTemp';
 import { mergeResources } from './mergeResources';
 import { nextRevision, type Revision } from './nextRevision';
 import { type Coverage, OUTGOING } from './planChanges';
 import { refreshStatistics } from './refreshStatistics';
 
-/** Carries out a plan as the next revision. */
-export async function writeChanges(tx: Transaction, coverage: Coverage): Promise<void> {
+/** Carries out a plan as the next revision. Analysis that it calls for reports to the run. */
+export async function writeChanges(
+  tx: Transaction,
+  coverage: Coverage,
+  runId: number | null,
+): Promise<void> {
   const revision = await nextRevision(tx);
   const touched = await findTouched(tx, coverage);
   await markSeen(tx, coverage, revision);
+  await queueChangedSql(tx, runId);
   await writeObservations(tx, revision);
   await writeHints(tx);
   await writeEdges(tx, revision);
   await writeUsage(tx, coverage);
-  if (touched > 0) await mergeResources(tx, revision);
+  if (touched > 0) await mergeResources(tx, revision, runId);
 }
 
 /** The table `touched`: resources whose claims change, and unobserved ones whose references do. */

@@ -1,6 +1,7 @@
 import { Mutex } from 'async-mutex';
-import type { Database, Transaction } from '../../db/Database';
+import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
+import type { Ingest } from '../Ingest';
 import { landRun } from '../runs/landRun';
 import type { Fold, JobEvent } from './Fold';
 import { JobUpdate } from './JobUpdate';
@@ -17,7 +18,7 @@ export class EventDrain {
   private waiting?: Promise<void>;
 
   constructor(
-    private readonly db: Database,
+    private readonly ingest: Ingest,
     private readonly fold: Fold,
   ) {}
 
@@ -37,7 +38,7 @@ export class EventDrain {
 
   /** A source whose run fails does not hold up the others. */
   private async applyAll(): Promise<void> {
-    const sources = await this.db.query<{ name: string; events: number }>(sql`
+    const sources = await this.ingest.db.query<{ name: string; events: number }>(sql`
       SELECT name, count(*)::int AS events
       FROM pending_event JOIN source ON source.id = source_id GROUP BY name`);
     const failures: unknown[] = [];
@@ -53,7 +54,7 @@ export class EventDrain {
 
   /** No guard against a large removal: a job's producer could not answer it. */
   private async applySome(source: string): Promise<void> {
-    const ingest = { db: this.db };
+    const { ingest } = this;
     const update = new JobUpdate(this.fold);
     const runId = await openEventRun(ingest, source);
     try {
@@ -69,7 +70,7 @@ export class EventDrain {
     } catch (error) {
       // Another server was first, which is no failure to report.
       if (error instanceof NothingPending)
-        await this.db.prisma.run.delete({ where: { id: runId } });
+        await ingest.db.prisma.run.delete({ where: { id: runId } });
       throw error;
     }
   }

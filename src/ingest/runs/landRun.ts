@@ -6,6 +6,8 @@ import { type Coverage, planChanges } from '../apply/planChanges';
 import { reportChanges } from '../apply/reportChanges';
 import { snapshotRefusal } from '../apply/snapshotRefusal';
 import { writeChanges } from '../apply/writeChanges';
+import { previewInference } from '../infer/previewInference';
+import { hasQueuedAnalysis, settleRun } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
 import { failingOnError } from './failRun';
 import { whileLeased } from './lease';
@@ -21,13 +23,21 @@ export interface Landing {
 }
 
 /** Ends a run: its changes and its report are committed together, or it is marked FAILED. */
-export async function landRun({ db }: Ingest, runId: number, landing: Landing): Promise<void> {
-  await failingOnError(db, runId, () =>
-    whileLeased(db, runId, () => db.write((tx) => land(tx, runId, landing))),
+export async function landRun(ingest: Ingest, runId: number, landing: Landing): Promise<void> {
+  const { db } = ingest;
+  const queuedAnalysis = await failingOnError(db, runId, () =>
+    whileLeased(db, runId, () => db.write((tx) => land(ingest, tx, runId, landing))),
   );
+  if (queuedAnalysis) await settleRun(ingest, runId);
 }
 
-async function land(tx: Transaction, runId: number, landing: Landing): Promise<void> {
+/** Answers whether the run left SQL to be analysed. */
+async function land(
+  { analyzer }: Ingest,
+  tx: Transaction,
+  runId: number,
+  landing: Landing,
+): Promise<boolean> {
   const run = await readOpenRun(tx, runId, 'lock');
   await checkStagedBatches(tx, run);
   const coverage = await landing.prepare(tx, run);
@@ -35,9 +45,11 @@ async function land(tx: Transaction, runId: number, landing: Landing): Promise<v
   const counts = await reportChanges(tx, run);
   const refusal = landing.guarded ? await snapshotRefusal(tx, run.sourceId) : undefined;
 
-  if (!refusal && !run.dryRun) {
+  if (run.dryRun) {
+    await previewInference(tx, analyzer, coverage, run.id);
+  } else if (!refusal) {
     if (!coverage.deletedSourceId) await activateSource(tx, run.sourceId, run.sourceSettings);
-    await writeChanges(tx, coverage);
+    await writeChanges(tx, coverage, run.id);
     await landing.landed?.(tx, run);
   }
   await tx.execute(sql`
@@ -54,6 +66,7 @@ async function land(tx: Transaction, runId: number, landing: Landing): Promise<v
         = (${counts.created}, ${counts.updated}, ${counts.unchanged}, ${counts.removed})
       WHERE id = ${run.id}`);
   }
+  return hasQueuedAnalysis(tx, run.id);
 }
 
 async function checkStagedBatches(tx: Transaction, run: OpenRun): Promise<void> {

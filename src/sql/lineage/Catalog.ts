@@ -17,6 +17,7 @@ export class Catalog {
   private database?: string;
   private schema?: string;
   private readonly columns = new Map<string, Name[]>();
+  private readonly partial = new Set<string>();
   private readonly temporaries = new Map<string, TemporaryTable>();
   private readonly tables = new Map<string, TableName>();
   private readonly sources = new Map<TableName, Map<string, Lineage>>();
@@ -27,7 +28,8 @@ export class Catalog {
   ) {
     this.database = request.defaultDatabase || undefined;
     this.schema = request.defaultSchema || undefined;
-    for (const { name, columns } of request.schemas ?? []) {
+    for (const { name, columns, partial } of request.schemas ?? []) {
+      if (partial) this.partial.add(keyOf(this.complete(name)));
       this.define(
         this.complete(name),
         columns.map((column) => impliedName(column, 'name')),
@@ -48,12 +50,13 @@ export class Catalog {
   }
 
   rowOf(table: TableName, mention: Name): Row {
-    const known = this.columnsOf(table);
-    if (known)
-      return known.map((name) => newColumn(name, this.source(table, name.text, name.text)));
+    const known = (this.columnsOf(table) ?? []).map((name) =>
+      newColumn(name, this.source(table, name.text, name.text)),
+    );
+    if (known.length > 0 && !this.partial.has(keyOf(table))) return known;
     // Only a schema can say that two spellings are two columns.
     const lookup = ({ text }: Name): Lineage => this.source(table, text, text.toLowerCase());
-    return [{ kind: 'gap', origin: { ...mention, text: table.join('.') }, lookup }];
+    return [...known, { kind: 'gap', origin: { ...mention, text: table.join('.') }, lookup }];
   }
 
   define(table: TableName, columns: Name[]): void {

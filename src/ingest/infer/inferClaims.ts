@@ -1,0 +1,100 @@
+import { columnUri } from '../../model/buildUri';
+import type { Problem, SqlClause } from '../../model/records';
+import { uriFault } from '../../model/uri';
+import type { SourceColumn, SqlStatement } from '../../sql/types';
+import { type Claim, type ClaimedEdge, toClaim } from '../records/Claim';
+import { cleanJson } from '../records/cleanJson';
+import type { KnownColumn, KnownTable } from './readTables';
+import type { ViewNames } from './ViewNames';
+
+/** What one view's SQL adds to the graph. Its columns are those that nobody has observed. */
+export interface Inference extends KnownTable {
+  claims: Claim[];
+  problems: Problem[];
+}
+
+export function inferClaims(
+  uri: string,
+  script: SqlStatement[],
+  names: ViewNames,
+  tableAt: (uri: string) => KnownTable,
+): Inference {
+  const statements = cleanJson(statementsOf(uri, script, names));
+  const fieldUri = ({ table, column }: SourceColumn): string =>
+    findColumn(tableAt(names.uriOf(table)).columns, column) ??
+    columnUri(names.uriOf(table), column);
+  const edges: ClaimedEdge[] = [];
+  const link = (source: SourceColumn, to: string, clause: SqlClause): void => {
+    const from = fieldUri(source);
+    const isToItself = from === to || names.uriOf(source.table) === to;
+    if (!isToItself) edges.push({ kind: 'field', from, to, clauses: [clause] });
+  };
+
+  const declared = tableAt(uri).columns.filter((it) => !it.inferred);
+  const created = new Map<string, KnownColumn>();
+  for (const { tables, columns, references } of statements) {
+    for (const from of tables.map((name) => names.uriOf(name))) {
+      if (from !== uri) edges.push({ kind: 'lineage', from, to: uri });
+    }
+    for (const reference of references) link(reference, uri, reference.clause);
+    columns.forEach(({ name, named, sources }, index) => {
+      const observed = findColumn(declared, name);
+      // An output without a name has no URI, so what it reads counts for the table as a whole.
+      const to = named ? (observed ?? columnUri(uri, name)) : uri;
+      if (named && !observed && !created.has(to) && !uriFault(to)) {
+        created.set(to, { uri: to, name, ordinal: index + 1, inferred: true });
+      }
+      for (const source of sources) link(source, to, 'SELECT');
+    });
+  }
+
+  const incomplete = declared.length === 0 && statements.some((it) => !it.columnsComplete);
+  const properties = {
+    qualified_code: qualifiedCode(script),
+    incomplete_columns: (incomplete && created.size > 0) || undefined,
+  };
+  const valid = edges.filter(({ from, to }) => !uriFault(from) && !uriFault(to));
+  const columns = [...created.values()];
+  return {
+    columns,
+    incomplete,
+    claims: [toClaim(uri, properties, valid), ...columns.map((it) => columnClaim(it, uri))],
+    problems: [
+      ...script.flatMap((statement) => statement.problems),
+      ...(valid.length < edges.length ? [NAME_TOO_LONG] : []),
+    ],
+  };
+}
+
+const NAME_TOO_LONG: Problem = {
+  severity: 'WARNING',
+  code: 'SQL_NAME_TOO_LONG',
+  message: 'A name in the SQL makes too long a URI, so its lineage is left out.',
+};
+
+/** Those that write the table by name or, failing any, the last that returns or writes anything. */
+function statementsOf(uri: string, script: SqlStatement[], names: ViewNames): SqlStatement[] {
+  const own = script.filter(({ target }) => target && names.uriOf(target) === uri);
+  if (own.length > 0) return own;
+  return script.filter(({ kind, temporary }) => kind !== 'other' && !temporary).slice(-1);
+}
+
+function findColumn(columns: KnownColumn[], name: string): string | undefined {
+  const folded = name.toLowerCase();
+  const match =
+    columns.find((it) => it.name === name) ??
+    columns.find((it) => it.name.toLowerCase() === folded);
+  return match?.uri;
+}
+
+function columnClaim({ uri, name, ordinal }: KnownColumn, tableUri: string): Claim {
+  const properties = { type: 'column', name, ordinal_position: ordinal };
+  return toClaim(uri, { ...properties, parent_container: tableUri });
+}
+
+/** Absent if any statement could not be read: a part of the code must not pass for all of it. */
+function qualifiedCode(script: SqlStatement[]): string | undefined {
+  const isUnread = (it: SqlStatement): boolean => !it.qualifiedSql && it.problems.length > 0;
+  if (script.some(isUnread)) return undefined;
+  return cleanJson(script.flatMap((it) => it.qualifiedSql ?? []).join(';\n')) || undefined;
+}

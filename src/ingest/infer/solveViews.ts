@@ -1,0 +1,88 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
+import { inferClaims, type Inference } from './inferClaims';
+import type { KnownColumn, KnownTable } from './readTables';
+import type { ScannedView } from './scanView';
+import type { View } from './View';
+
+/**
+ * Analyses views that may read one another, upstream ones first. What was inferred for them before
+ * is set aside and built up again from declared columns, so a cycle cannot keep its own alive.
+ */
+export async function solveViews(
+  analyzer: SqlAnalyzer,
+  views: ScannedView[],
+  stored: Map<string, KnownTable>,
+): Promise<Map<View, Inference>> {
+  const results = new Map<View, Inference>();
+  const viewsOf = groupViews(views, ({ view }) => [view.uri]);
+  const readersOf = groupViews(views, reads);
+  const tableAt = (uri: string, without?: string): KnownTable => {
+    const own = viewsOf.get(uri)?.flatMap(({ view }) => results.get(view) ?? []);
+    return combine(stored.get(uri), uri === without ? [] : own);
+  };
+
+  const due = new Set(views);
+  const isReady = (view: ScannedView): boolean =>
+    reads(view).every((uri) => !viewsOf.get(uri)?.some((upstream) => due.has(upstream)));
+  // Around a cycle, columns travel one view a wave. This many waves are more than enough.
+  for (let cyclicWaves = views.length + 2; due.size > 0 && cyclicWaves > 0;) {
+    let wave = [...due].filter(isReady);
+    if (wave.length === 0) [wave, cyclicWaves] = [[...due], cyclicWaves - 1];
+    const inferences = await Promise.all(
+      wave.map((it) => analyse(analyzer, it, (uri) => tableAt(uri, it.view.uri))),
+    );
+    for (const view of wave) due.delete(view);
+    wave.forEach(({ view }, index) => {
+      const before = tableAt(view.uri);
+      results.set(view, inferences[index]);
+      if (isDeepStrictEqual(tableAt(view.uri), before)) return;
+      for (const reader of readersOf.get(view.uri) ?? []) due.add(reader);
+    });
+  }
+  return results;
+}
+
+async function analyse(
+  analyzer: SqlAnalyzer,
+  { view: { uri }, names, mentions }: ScannedView,
+  tableAt: (uri: string) => KnownTable,
+): Promise<Inference> {
+  if (!names) return { claims: [], problems: [], columns: [], incomplete: false };
+  const tables = new Map([uri, ...mentions.map((it) => it.uri)].map((it) => [it, tableAt(it)]));
+  const schemas = mentions.map(({ name, uri }) => {
+    const { columns, incomplete } = tables.get(uri)!;
+    return { name, columns: columns.map((it) => it.name), partial: incomplete };
+  });
+  const script = await analyzer.analyze({ ...names.request, schemas });
+  return inferClaims(uri, script, names, (it) => tables.get(it) ?? combine());
+}
+
+/** A stored table, with `fresh` in place of what was inferred for it if it is being analysed. */
+function combine(stored?: KnownTable, fresh?: KnownTable[]): KnownTable {
+  const kept = (stored?.columns ?? []).filter((it) => !fresh || !it.inferred);
+  const all = [...(fresh ?? []).flatMap((it) => it.columns), ...kept];
+  const columns = [...new Map(all.map((it) => [it.uri, it])).values()].sort(byOrdinalAndName);
+  return { columns, incomplete: (fresh ?? [stored]).some((it) => it?.incomplete) };
+}
+
+function byOrdinalAndName(a: KnownColumn, b: KnownColumn): number {
+  return (a.ordinal ?? Infinity) - (b.ordinal ?? Infinity) || (a.name < b.name ? -1 : 1);
+}
+
+function reads({ view, mentions }: ScannedView): string[] {
+  return mentions.map((it) => it.uri).filter((it) => it !== view.uri);
+}
+
+function groupViews(
+  views: ScannedView[],
+  keysOf: (view: ScannedView) => string[],
+): Map<string, ScannedView[]> {
+  const groups = new Map<string, ScannedView[]>();
+  for (const view of views) {
+    for (const key of keysOf(view)) {
+      if (!groups.get(key)?.push(view)) groups.set(key, [view]);
+    }
+  }
+  return groups;
+}
