@@ -1,0 +1,135 @@
+import { request } from 'node:http';
+import { gzipSync } from 'node:zlib';
+import { eventually } from '../support/eventually';
+import { table } from '../support/observe';
+import { useServer } from '../support/TestServer';
+
+const server = useServer();
+const lines = (...records) =>
+  records.map((it) => `${typeof it === 'string' ? it : JSON.stringify(it)}\n`).join('');
+const exists = async (uri: string) => (await server.resource(uri, 'uri')) !== null;
+const lastRun = async (source: string) =>
+  (await server.query(`{ runs(source: "${source}") { nodes { status error } } }`)).runs.nodes[0];
+
+async function stream(path: string, body: string | Buffer, headers = {}) {
+  const response = await server.fetch(`/v1/sources/${path}`, { method: 'POST', body, headers });
+  return { http: response.status, ...JSON.parse(await response.text()) };
+}
+
+describe('streaming JSON Lines', () => {
+  test('many batches of gzip make one run, with usage among the observations', async () => {
+    const tables = Array.from({ length: 2_500 }, (_, i) => table(`z.${i}`, `z.${i + 1}`));
+    const use = { user: 'analyst@example.com', resource: 'z.0', at: '2026-03-01 09:30:00+01' };
+    const body = gzipSync(lines(...tables, { uri: 'z.bad' }, use, table('z.0')));
+    const run = await stream('zipped/runs', body, { 'content-encoding': 'gzip' });
+    expect(run).toMatchObject({ http: 200, received: 2_503, created: 2_501, invalid: 1 });
+    expect(run.problems.nodes).toMatchObject([
+      { index: 0, code: 'DUPLICATE_URI' },
+      { index: 2_500, line: 2_501 },
+    ]);
+    expect(
+      await server.resource('z.0', 'upstream { totalCount } users { edges { lastUsedAt } }'),
+    ).toEqual({
+      upstream: { totalCount: 0 },
+      users: { edges: [{ lastUsedAt: '2026-03-01T08:30:00.000Z' }] },
+    });
+  });
+
+  test('a byte-order mark, CRLF, blank lines and a missing last break make no difference', async () => {
+    const body = `\uFEFF${lines(table('w.a'), '', table('w.b')).replaceAll('\n', '\r\n').trimEnd()}`;
+    expect(await stream('windows/runs', body)).toMatchObject({ received: 2, created: 2 });
+  });
+
+  test('a broken line is named, and keeps a snapshot from retiring anything', async () => {
+    await stream('broken/runs', lines(table('b.old')));
+    const run = await stream(
+      'broken/runs?snapshot',
+      lines(table('b.a'), '', '{"uri": "b.old",', table('b.b')),
+    );
+    expect(run).toMatchObject({ status: 'SUCCEEDED', created: 2, invalid: 1, removed: 0 });
+    expect(run.problems.nodes).toMatchObject([
+      { code: 'NOTHING_RETIRED' },
+      { code: 'INVALID_JSON', index: 1, line: 3, message: expect.stringMatching(/^Line 3: /) },
+    ]);
+  });
+
+  const whole = lines(...Array.from({ length: 1_500 }, (_, i) => table(`cut.${i}`)));
+  test.each([
+    ['cut short', whole.slice(0, -9), {}, 400, 'cut short'],
+    [
+      'cut-short gzip',
+      gzipSync(whole).subarray(0, -9),
+      { 'content-type': 'application/gzip' },
+      400,
+      'cut short',
+    ],
+    ['not UTF-8', Buffer.from(`${whole}"é"\n`, 'latin1'), {}, 400, 'UTF-8'],
+    ['one endless line', whole + 'x'.repeat(5_000_000), {}, 413, 'Line 1501'],
+  ])('input that is %s changes nothing', async (_, body, headers, http, cause) => {
+    const answer = await stream('cut/runs', body, headers);
+    expect(answer).toMatchObject({ http, errors: [{ message: expect.stringContaining(cause) }] });
+    expect(await exists('cut.0')).toBe(false);
+    expect(await lastRun('cut')).toEqual({ status: 'FAILED', error: answer.errors[0].message });
+  });
+
+  test('a client that goes away leaves nothing behind', async () => {
+    const upload = request(`${server.url}/v1/sources/gone/runs`, { method: 'POST' });
+    upload.on('error', () => {}).write(whole);
+    await eventually(async () =>
+      expect(await lastRun('gone')).toMatchObject({ status: 'RUNNING' }),
+    );
+    upload.destroy();
+    await eventually(async () => expect(await lastRun('gone')).toMatchObject({ status: 'FAILED' }));
+    expect(await exists('cut.0')).toBe(false);
+    expect(await server.query('{ source(name: "gone") { name } }')).toEqual({ source: null });
+  });
+
+  test('a misspelt option is refused, and a refused snapshot is no success', async () => {
+    expect(await stream('s/runs?dryrun', lines(table('o.t')))).toMatchObject({ http: 400 });
+    expect(await stream('s/runs?snapshot=true', '')).toMatchObject({ http: 422, status: 'FAILED' });
+  });
+});
+
+describe('a run fed in batches', () => {
+  const open = async (source: string) =>
+    (await server.query(`mutation { openRun(source: "${source}") { id } }`)).openRun.id;
+  const ADD =
+    'mutation ($id: ID!, $records: [JSON]!) { addToRun(id: $id, records: $records) { status received } }';
+
+  test('shows nothing until it is finished, and then all of it', async () => {
+    await server.upload('fed', [table('f.old')]);
+    const id = await open('fed');
+    await server.query(ADD, { id, records: [table('f.a')] });
+    const { addToRun } = await server.query(ADD, { id, records: [table('f.b', 'f.a'), 5] });
+    expect(addToRun).toEqual({ status: 'RUNNING', received: 3 });
+    expect([await exists('f.a'), await exists('f.old')]).toEqual([false, true]);
+
+    const finish = `mutation { finishRun(id: ${id}, snapshot: true, warnings: [{ code: "OWN", message: "m" }]) {
+      created removed problems { nodes { code index } } } }`;
+    expect((await server.query(finish)).finishRun).toEqual({
+      created: 2,
+      removed: 1,
+      problems: {
+        nodes: [
+          { code: 'OWN', index: null },
+          { code: 'INVALID_OBSERVATION', index: 2 },
+        ],
+      },
+    });
+    expect(await server.uris('f.b', 'upstream')).toEqual(['f.a']);
+    expect(await server.refusal(finish)).toMatchObject({ code: 'CONFLICT' });
+    expect(await lastRun('fed')).toEqual({ status: 'SUCCEEDED', error: null });
+  });
+
+  test('can be aborted', async () => {
+    const id = await open('aborted');
+    await server.query(ADD, { id, records: [table('ab.a')] });
+    await server.query(`mutation { abortRun(id: ${id}, reason: "No luck.") { id } }`);
+    expect(await lastRun('aborted')).toEqual({ status: 'FAILED', error: 'No luck.' });
+    expect(await server.refusal(ADD, { id, records: [] })).toMatchObject({ code: 'CONFLICT' });
+    expect(await server.refusal(ADD, { id: 'x', records: [] })).toMatchObject({
+      code: 'NOT_FOUND',
+    });
+    expect(await exists('ab.a')).toBe(false);
+  });
+});
