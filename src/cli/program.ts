@@ -6,6 +6,8 @@ import { addImportOpenLineage } from './commands/importOpenLineage';
 import { addImportSql } from './commands/importSql';
 import { addImportVividime } from './commands/importVividime';
 import { addKey } from './commands/key';
+import { addImpact } from './commands/impact';
+import { addLineage } from './commands/lineage';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
 
@@ -22,6 +24,8 @@ export function createProgram(): Command {
   addImportSql(imports);
   addImportVividime(imports);
   addCrawlDatabricks(program.command('crawl').description('read a live system'));
+  addLineage(program);
+  addImpact(program);
   addAlias(program);
   addKey(program);
   return program;

@@ -1,12 +1,17 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Problem } from '../model/records';
 import { type Client, type ClientOptions, withClientOptions } from './Client';
 import { EXIT } from './exitCodes';
-import { print, printError, printJson } from './output';
+import { verdictAsMarkdown, verdictAsText } from './gate/describeVerdict';
+import { judgeRun, type Verdict } from './gate/judgeRun';
+import { print, printError, printJson, withProgress } from './output';
 
 export interface RunOptions extends ClientOptions {
   force?: boolean;
   dryRun?: boolean;
+  /** True, or a filter in EQL. */
+  failOnImpact?: true | string;
+  format?: 'text' | 'json' | 'markdown';
 }
 
 export interface RunReport {
@@ -28,9 +33,26 @@ const PROBLEMS_SHOWN = 20;
 
 /** Adds the flags of a command that makes a run. */
 export function withRunOptions(command: Command): Command {
+  const format = new Option('--format <format>', 'of the report (default: text)').conflicts('json');
   return withClientOptions(command)
     .option('--force', 'land a snapshot even if it is empty or retires most of its source')
-    .option('--dry-run', 'report what would change, and change nothing');
+    .option('--dry-run', 'report what would change, and change nothing')
+    .option(
+      '--fail-on-impact [eql]',
+      'with --dry-run: fail if it would break something that matches',
+    )
+    .addOption(format.choices(['text', 'json', 'markdown']))
+    .hook('preAction', checkGateOptions);
+}
+
+function checkGateOptions(command: Command): void {
+  const { dryRun, failOnImpact, format } = command.opts<RunOptions>();
+  if (failOnImpact !== undefined && !dryRun) {
+    command.error('error: --fail-on-impact needs --dry-run, since it judges a change beforehand');
+  }
+  if (failOnImpact === undefined && format === 'markdown') {
+    command.error('error: --format markdown needs --fail-on-impact');
+  }
 }
 
 /** Prints a run's report and sets the exit code. `locate` may reword a problem to say where it is. */
@@ -51,13 +73,31 @@ export async function reportRun(
     { id: runId },
   );
   run.problems.nodes = run.problems.nodes.map(locate);
-  if (options.json) printJson(run);
-  else printReport(run);
-  if (run.status === 'FAILED') process.exitCode = EXIT.failure;
+  const gate = await judge(client, runId, options);
+
+  if (options.json || options.format === 'json') printJson({ ...run, gate });
+  else {
+    printProblems(run);
+    for (const line of describe(run, gate, options)) print(line);
+  }
+  if (run.status === 'FAILED' || gate?.passed === false) process.exitCode = EXIT.failure;
   else if (run.invalid > 0) process.exitCode = EXIT.skippedRecords;
 }
 
-function printReport(run: RunReport): void {
+function judge(
+  client: Client,
+  runId: string,
+  { failOnImpact }: RunOptions,
+): Promise<Verdict> | undefined {
+  if (failOnImpact === undefined) return undefined;
+  const filter = failOnImpact === true ? undefined : failOnImpact.trim() || undefined;
+  return withProgress(
+    () => 'Tracing the impact',
+    () => judgeRun(client, runId, filter),
+  );
+}
+
+function printProblems(run: RunReport): void {
   const { totalCount, nodes } = run.problems;
   const errorsFirst = nodes.toSorted((a, b) => a.severity.localeCompare(b.severity));
   for (const { severity, message, uri } of errorsFirst.slice(0, PROBLEMS_SHOWN)) {
@@ -68,11 +108,20 @@ function printReport(run: RunReport): void {
       `… and ${totalCount - PROBLEMS_SHOWN} more. Use --json, or query run(id: ${run.id}).`,
     );
   }
-  const title = `${run.dryRun ? 'Dry run' : 'Run'} ${run.id} of ${run.source.name}`;
-  if (run.error) printError(`${title} failed. ${run.error}`);
-  if (run.error && !run.dryRun) return;
+  if (run.error) printError(`${titleOf(run)} failed. ${run.error}`);
+}
+
+function describe(run: RunReport, gate: Verdict | undefined, { format }: RunOptions): string[] {
+  if (run.error && !run.dryRun) return [];
   const counts = (['created', 'updated', 'unchanged', 'removed', 'invalid'] as const).map(
     (name) => `${run[name].toLocaleString('en')} ${name}`,
   );
-  print(`${title}: ${counts.join(', ')}.`);
+  const summary = `${titleOf(run)}: ${counts.join(', ')}.`;
+  if (!gate) return [summary];
+  if (format !== 'markdown') return [summary, '', ...verdictAsText(gate)];
+  return verdictAsMarkdown(gate, run.error ? [summary, run.error] : [summary]);
+}
+
+function titleOf({ dryRun, id, source }: RunReport): string {
+  return `${dryRun ? 'Dry run' : 'Run'} ${id} of ${source.name}`;
 }

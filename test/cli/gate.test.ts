@@ -1,0 +1,151 @@
+import { column, observe, table } from '../support/observe';
+import { useServer } from '../support/TestServer';
+import { cli } from './cli';
+
+const server = useServer();
+
+const typed = (it, native_data_type) => ({
+  ...it,
+  properties: { ...it.properties, native_data_type },
+});
+const model = (name, raw_code) =>
+  observe(`m.${name}`, 'dbt_model', { raw_code }, { defines: [`w.${name}`] });
+
+const STACK = [
+  table('w.orders'),
+  model('orders', 'select cents, tax, note from landed'),
+  typed(column('w.orders', 'cents'), 'INT'),
+  column('w.orders', 'tax'),
+  column('w.orders', 'note'),
+  observe('m.orders.note', 'column', { parent_container: 'm.orders' }),
+  table('w.sales', 'w.orders'),
+  model('sales', 'select cents + tax as total from orders'),
+  column('w.sales', 'total', 'w.orders.column.cents', 'w.orders.column.tax'),
+  table('w.taxes', 'w.orders'),
+  column('w.taxes', 'due', 'w.orders.column.tax'),
+];
+const [CENTS, TAX] = ['w.orders.column.cents', 'w.orders.column.tax'];
+
+beforeAll(async () => {
+  await server.upload('stack', STACK, { settings: { openProperties: true } });
+  const upstream_fields = ['w.sales.column.total', 'w.taxes.column.due'];
+  await server.upload('bi', [
+    observe('bi.board', 'looker_dashboard', {}, { upstream_fields }),
+    observe('bi.sales', 'looker_look', {}, { upstream_fields: upstream_fields.slice(0, 1) }),
+  ]);
+});
+
+/** A dry run of the stack without some URIs, and with some observations replaced. */
+function propose(edits: (string | { uri: string })[], ...flags: string[]) {
+  const gone = edits.map((edit) => (typeof edit === 'string' ? edit : edit.uri));
+  const records = [
+    ...STACK.filter(({ uri }) => !gone.includes(uri)),
+    ...edits.filter((edit) => typeof edit !== 'string'),
+  ];
+  const upload = ['upload', '-', '--source', 'stack', '--snapshot', '--dry-run'];
+  return cli(server, [...upload, '--fail-on-impact', ...flags], JSON.stringify(records));
+}
+
+async function judge(edits, ...filter: string[]) {
+  const { code, stdout } = await propose(edits, ...filter, '--json');
+  const { changes, affected } = JSON.parse(stdout).gate;
+  const uris = (list) => list.map(({ uri }) => uri).sort();
+  const failing = affected.filter(({ failsGate }) => failsGate);
+  return { code, changes: uris(changes), failing: uris(failing) };
+}
+
+test('a dropped column fails the gate, which says what it affects and changes nothing', async () => {
+  const { code, stdout } = await propose([CENTS], 'type = "looker_look"');
+  expect(code).toBe(1);
+  expect(stdout.trimEnd().split('\n').slice(2)).toEqual([
+    'Would go or change type:',
+    `  removed  column  ${CENTS}`,
+    '',
+    'Affected:',
+    `  whole  looker_look  bi.sales  (${CENTS})`,
+    '',
+    'Affected, but outside the filter:',
+    `  whole    column            w.sales.column.total  (${CENTS})`,
+    `  whole    looker_dashboard  bi.board  (${CENTS})`,
+    `  partial  table             w.sales  (${CENTS})`,
+    `  partial  dbt_model         m.sales  (${CENTS})`,
+    '',
+    'The gate failed: 1 change would affect 5 other resources, of which 1 would match ' +
+      'type = "looker_look".',
+  ]);
+  expect(await server.resource(CENTS, 'observed')).toEqual({ observed: true });
+});
+
+test('it passes when nothing affected matches the filter', async () => {
+  expect(await judge([CENTS], 'tags = "certified"')).toEqual({
+    code: 0,
+    changes: [CENTS],
+    failing: [],
+  });
+});
+
+test('a column that nothing reads may go, with its table and its model unharmed', async () => {
+  expect(await judge(['w.orders.column.note', 'm.orders.note'])).toEqual({
+    code: 0,
+    changes: ['w.orders.column.note'],
+    failing: [],
+  });
+});
+
+test('a new data type is a change, and a new spelling is none', async () => {
+  const cents = (dataType) => [typed(column('w.orders', 'cents'), dataType)];
+  expect(await judge(cents('int'))).toEqual({ code: 0, changes: [], failing: [] });
+  const { code, stdout } = await propose(cents('a|`b'), '--format', 'markdown');
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^\*\*Headwater:\*\* The gate failed: 1 change would affect 5 other/);
+  expect(stdout).toContain(`| retyped | \`column\` | \`${CENTS}\` | \`\` INT → a\\|\`b \`\` |`);
+});
+
+test('what the same run removes is no victim, but what reads that is', async () => {
+  expect(await judge([TAX, 'w.taxes', 'w.taxes.column.due', 'w.sales.column.total'])).toEqual({
+    code: 1,
+    changes: [TAX, 'w.sales.column.total', 'w.taxes'],
+    failing: ['bi.board', 'bi.sales'],
+  });
+});
+
+describe('a reader that the same run changes', () => {
+  const total = column('w.sales', 'total', CENTS);
+  const sales = model('sales', 'select cents as total from orders');
+  const due = column('w.taxes', 'due');
+
+  test('is mended once it lets go of the column', async () => {
+    expect(await judge([TAX, total, sales, due])).toEqual({ code: 0, changes: [TAX], failing: [] });
+  });
+
+  test.each([
+    ['sales', [total, sales], ['bi.board', 'w.taxes', 'w.taxes.column.due']],
+    ['taxes', [due], ['bi.board', 'bi.sales', 'm.sales', 'w.sales', 'w.sales.column.total']],
+  ])('(%s) spares nothing that a broken one feeds too', async (_, edits, failing) => {
+    expect((await judge([TAX, ...edits])).failing).toEqual(failing);
+  });
+
+  test('is not mended while it reads another dropped column', async () => {
+    const rest = [[CENTS], [TAX]].map((inputs) => column('w.sales', 'total', ...inputs));
+    for (const it of rest) {
+      expect((await judge([TAX, CENTS, it, sales, due])).failing).toContain('bi.sales');
+    }
+  });
+
+  test('is not mended by losing an edge while its code stays the same', async () => {
+    expect((await judge([TAX, total, due])).failing).toContain('bi.sales');
+  });
+});
+
+test('a snapshot that the guard would refuse is still judged', async () => {
+  const { code, stdout, stderr } = await propose(STACK.map(({ uri }) => uri));
+  expect(code).toBe(1);
+  expect(stderr).toContain('The snapshot holds no observation.');
+  expect(stdout).toContain('The gate failed: 3 changes would affect 2 other resources.');
+});
+
+test('a mistake in the filter fails even when nothing changes', async () => {
+  const { code, stderr } = await propose([], 'type = ');
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/line 1/i);
+});
