@@ -8,11 +8,11 @@ import { useServer } from '../support/TestServer';
 const server = useServer();
 
 async function graph() {
-  const { resources } =
-    await server.query(`{ resources(first: 10000, orderBy: [{ property: "uri" }]) {
+  const { resources } = await server.query(`{ resources(first: 10000) {
     nodes { uri type properties definers { uri } upstream { nodes { uri } }
       upstreamFields { edges { node { uri } clauses } } } } }`);
-  return resources.nodes.map(({ upstream, upstreamFields, ...rest }) => ({
+  const nodes = resources.nodes.sort((a, b) => a.uri.localeCompare(b.uri));
+  return nodes.map(({ upstream, upstreamFields, ...rest }) => ({
     ...rest,
     upstream: upstream.nodes.map(({ uri }) => uri).sort(),
     fields: upstreamFields.edges.map(({ node, clauses }) => `${node.uri} ${clauses}`).sort(),
