@@ -7,6 +7,7 @@ import { observeRequests } from './monitoring/observeRequests';
 import { graphqlRoute } from './routes/graphql';
 import { healthRoutes } from './routes/health';
 import { openLineageRoutes } from './routes/openLineage';
+import { pageRoutes } from './routes/pages';
 import { uploadRoute } from './routes/upload';
 import type { Services } from './Services';
 
@@ -14,6 +15,7 @@ export async function createApp(services: Services): Promise<Express> {
   const metrics = new Metrics(services);
   const routes = Router();
   routes.use(healthRoutes(services, metrics));
+  routes.use(pageRoutes());
   routes.use(await graphqlRoute(services));
   routes.use(uploadRoute(services));
   routes.use(openLineageRoutes(services));

@@ -41,6 +41,12 @@ const ROUTES: Record<string, [request: string, allowed: string[]][]> = {
   'GET /healthz': [['GET /healthz', EVERYONE]],
   'GET /readyz': [['GET /readyz', EVERYONE]],
   'GET /metrics': [['GET /metrics', EVERYONE]],
+  'GET /': [['GET /', EVERYONE]],
+  'GET /resource': [['GET /resource', EVERYONE]],
+  'GET /sources': [['GET /sources', EVERYONE]],
+  'GET /run': [['GET /run', EVERYONE]],
+  'GET /assets/:file': [['GET /assets/logo.svg', EVERYONE]],
+  'GET /graphql': [['GET /graphql', EVERYONE]],
   'ALL /graphql': [
     ['GET /graphql?query={__typename}', READERS],
     ['GET /graphql?query={__schema{types{name}}}', READERS],

@@ -1,0 +1,44 @@
+import { createContext, useContext } from 'react';
+
+export interface ResourceType {
+  type: string;
+  builtIn: boolean;
+  fieldLike: boolean;
+  displayNameSingular: string | null;
+}
+
+const BRANDS = new Map([
+  ['dbt', 'dbt'],
+  ['powerbi', 'Power BI'],
+]);
+
+/** The server's resource types, read once when the page opens. */
+export class Vocabulary {
+  readonly fieldTypes: string[];
+  readonly otherTypes: string[];
+  private readonly byName: Map<string, ResourceType>;
+
+  constructor(types: ResourceType[]) {
+    this.byName = new Map(types.map((it) => [it.type, it]));
+    this.fieldTypes = types.filter((it) => it.fieldLike).map((it) => it.type);
+    this.otherTypes = types.filter((it) => !it.fieldLike).map((it) => it.type);
+  }
+
+  isField(type: string): boolean {
+    return this.byName.get(type)?.fieldLike ?? false;
+  }
+
+  isBuiltIn(type: string): boolean {
+    return this.byName.get(type)?.builtIn ?? false;
+  }
+
+  label(type: string): string {
+    const [first, ...rest] = type.split('_');
+    const opening = BRANDS.get(first) ?? first.charAt(0).toUpperCase() + first.slice(1);
+    return this.byName.get(type)?.displayNameSingular ?? [opening, ...rest].join(' ');
+  }
+}
+
+export const VocabularyContext = createContext(new Vocabulary([]));
+
+export const useVocabulary = (): Vocabulary => useContext(VocabularyContext);

@@ -1,0 +1,26 @@
+import { savedKey } from './savedKey';
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly extensions: { code?: string; line?: number; column?: number } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** All that it takes to ask Headwater something: one POST, with a key if there is one. */
+export async function request<Data>(query: string, variables: object = {}): Promise<Data> {
+  const key = savedKey.get();
+  const { data, errors } = await fetch('/graphql', {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
+    body: JSON.stringify({ query, variables }),
+  })
+    .then((response) => response.json())
+    .catch(() => {
+      throw new ApiError('The server did not answer. Check that it is running.');
+    });
+  if (errors) throw new ApiError(errors[0].message, errors[0].extensions);
+  return data;
+}

@@ -1,0 +1,75 @@
+import type { ReactNode } from 'react';
+import { PAGE } from '../client/Page';
+import { SUMMARY, type Summary } from '../client/Summary';
+import { useVocabulary } from '../client/Vocabulary';
+import { Badge } from '../parts/Badge';
+import { PagedTable } from '../parts/PagedTable';
+import { ResourceLink } from '../parts/ResourceLink';
+import { Section } from '../parts/Section';
+import { TypeName } from '../parts/TypeName';
+import { CsvButton } from './CsvButton';
+
+const AFFECTED = `
+  query Affected($uri: String!, $first: Int!, $after: String) {
+    impact(uris: [$uri]) {
+      page: affected(first: $first, after: $after) {
+        ${PAGE}
+        items: edges { extent node { ...Summary } path { uri name type parent { name } } }
+      }
+    }
+  }
+  ${SUMMARY}`;
+
+const EXTENTS = {
+  WHOLE: 'It depends on what changes.',
+  PARTIAL: 'Some of its fields are affected, or it is the code of an affected table.',
+  POSSIBLE: 'It reads something partly affected, and no column lineage rules it out.',
+};
+
+interface Effect {
+  extent: keyof typeof EXTENTS;
+  node: Summary;
+  path: Pick<Summary, 'uri' | 'name' | 'type' | 'parent'>[];
+}
+
+export function Affected({ uri, count }: { uri: string; count: number }): ReactNode {
+  const vocabulary = useVocabulary();
+  const list = { query: AFFECTED, variables: { uri } };
+  const why = ({ path }: Effect): string =>
+    path
+      .map(({ name, type, parent }) =>
+        parent && vocabulary.isField(type) ? `${parent.name}.${name}` : name,
+      )
+      .join(' → ');
+  const download = (
+    <CsvButton<Effect>
+      {...list}
+      file="affected.csv"
+      columns={{
+        uri: (it) => it.node.uri,
+        name: (it) => it.node.name,
+        type: (it) => it.node.type,
+        extent: (it) => it.extent,
+        path: (it) => it.path.map((step) => step.uri).join(' > '),
+      }}
+    />
+  );
+  return (
+    <Section title="Affected" count={count} controls={count > 0 && download}>
+      <PagedTable<Effect>
+        {...list}
+        empty="Nothing that Headwater knows of depends on it."
+        columns={{
+          Name: (it) => <ResourceLink resource={it.node} />,
+          Type: (it) => <TypeName type={it.node.type} />,
+          Extent: (it) => (
+            <span title={EXTENTS[it.extent]}>
+              <Badge value={it.extent} />
+            </span>
+          ),
+          Why: (it) => <span className="muted why">{why(it)}</span>,
+        }}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,73 @@
+import type { ReactNode } from 'react';
+import { useQuery } from '../client/useQuery';
+import { Loaded } from '../parts/Loaded';
+import { ResourceIcon } from '../parts/ResourceIcon';
+import { TypeName } from '../parts/TypeName';
+import { changeParams, useParams } from '../shell/address';
+import { Affected } from './Affected';
+import { WhomToWarn } from './WhomToWarn';
+import './impact.css';
+
+const COLUMNS = `
+  query Columns($uri: String!) { resource(uri: $uri) { name columns { name resource { uri } } } }`;
+
+const IMPACT = `
+  query Impact($uri: String!) { impact(uris: [$uri]) { owners countsByType { value count } } }`;
+
+interface Changeable {
+  name: string;
+  columns: { name: string; resource: { uri: string } }[];
+}
+
+interface Impact {
+  owners: string[];
+  countsByType: { value: string; count: number }[];
+}
+
+export function ImpactTab({ uri }: { uri: string }): ReactNode {
+  const { column } = useParams();
+  const changeable = useQuery<{ resource: Changeable | null }>(COLUMNS, { uri }).data?.resource;
+  const changed = column ?? uri;
+  const answer = useQuery<{ impact: Impact }>(IMPACT, { uri: changed });
+  const columns = changeable?.columns ?? [];
+  return (
+    <div className="page">
+      <label className="row question">
+        What is affected by a change to
+        <select
+          value={column ?? ''}
+          onChange={(event) => changeParams({ column: event.target.value })}
+        >
+          <option value="">
+            {columns.length ? `all of ${changeable?.name}` : changeable?.name}
+          </option>
+          {columns.map(({ name, resource }) => (
+            <option key={resource.uri} value={resource.uri}>
+              {name}
+            </option>
+          ))}
+          {/* The picture can trace a column of any table in it. */}
+          {column && !columns.some((it) => it.resource.uri === column) && <option>{column}</option>}
+        </select>
+      </label>
+      <Loaded answer={answer}>
+        {({ impact: { countsByType, owners } }) => (
+          <>
+            <ul className="tallies" aria-label="Affected by type">
+              {countsByType.map(({ value, count }) => (
+                <li key={value}>
+                  <ResourceIcon type={value} />
+                  <TypeName type={value} /> <strong>{count.toLocaleString()}</strong>
+                </li>
+              ))}
+            </ul>
+            <div className="with-aside">
+              <Affected uri={changed} count={countsByType.reduce((sum, it) => sum + it.count, 0)} />
+              <WhomToWarn uri={changed} owners={owners} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import { type ReactNode, useState } from 'react';
+import { PAGE } from '../client/Page';
+import { SUMMARY } from '../client/Summary';
+import { PagedTable } from '../parts/PagedTable';
+import { PeriodChoice } from '../parts/PeriodChoice';
+import { Section } from '../parts/Section';
+import { type Usage, usageColumns } from '../parts/usageColumns';
+import { CsvButton } from './CsvButton';
+
+const USERS = `
+  query ImpactUsers($uri: String!, $days: Int!, $first: Int!, $after: String) {
+    impact(uris: [$uri], days: $days) {
+      page: users(first: $first, after: $after) {
+        ${PAGE}
+        items: edges { count lastUsedAt node { ...Summary } }
+      }
+    }
+  }
+  ${SUMMARY}`;
+
+export function WhomToWarn({ uri, owners }: { uri: string; owners: string[] }): ReactNode {
+  const [days, setDays] = useState(30);
+  const list = { query: USERS, variables: { uri, days } };
+  const download = (
+    <CsvButton<Usage>
+      {...list}
+      file="users.csv"
+      columns={{
+        uri: (it) => it.node.uri,
+        name: (it) => it.node.name,
+        uses: (it) => it.count,
+        last_used_at: (it) => it.lastUsedAt,
+      }}
+    />
+  );
+  return (
+    <aside>
+      <Section title="Owners to warn" count={owners.length}>
+        <p className="row">
+          {owners.map((owner) => (
+            <span key={owner} className="tag">
+              {owner}
+            </span>
+          ))}
+          {!owners.length && <span className="muted">None of these resources names an owner.</span>}
+        </p>
+      </Section>
+      <Section title="Users to warn" controls={download}>
+        <PeriodChoice value={days} onChange={setDays} />
+        <PagedTable
+          {...list}
+          columns={usageColumns}
+          empty={`Nobody has used them in the last ${days} days.`}
+        />
+      </Section>
+    </aside>
+  );
+}

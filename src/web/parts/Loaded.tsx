@@ -1,0 +1,20 @@
+import type { ReactNode } from 'react';
+import type { Answer } from '../client/useQuery';
+import { Failure } from './Failure';
+
+interface Props<Data> {
+  answer: Answer<Data>;
+  children(data: Data): ReactNode;
+}
+
+/** Shows an answer once it is there, and until then that it is coming or why it is not. */
+export function Loaded<Data>({ answer, children }: Props<Data>): ReactNode {
+  const { data, error, mutate } = answer;
+  if (error) return <Failure error={error} retry={() => mutate()} />;
+  if (data !== undefined) return children(data);
+  return (
+    <p role="status" className="loading">
+      Loading…
+    </p>
+  );
+}

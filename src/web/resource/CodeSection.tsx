@@ -1,0 +1,21 @@
+import { type ReactNode, useState } from 'react';
+import { Choice } from '../parts/Choice';
+import { Section } from '../parts/Section';
+
+export type Code = Record<'rawCode' | 'qualifiedCode', string | null>;
+
+const FORMS: [keyof Code, string][] = [
+  ['rawCode', 'As written'],
+  ['qualifiedCode', 'Qualified'],
+];
+
+export function CodeSection({ title, code }: { title: string; code: Code }): ReactNode {
+  const [form, setForm] = useState<keyof Code>(code.rawCode ? 'rawCode' : 'qualifiedCode');
+  if (!code[form]) return null;
+  const choice = <Choice label="Form" options={FORMS} value={form} onChange={setForm} />;
+  return (
+    <Section title={title} controls={code.rawCode && code.qualifiedCode && choice}>
+      <pre tabIndex={0}>{code[form]}</pre>
+    </Section>
+  );
+}

@@ -1,0 +1,67 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Summary } from '../client/Summary';
+import { ResourceIcon } from '../parts/ResourceIcon';
+import { Time } from '../parts/Time';
+import { TypeName } from '../parts/TypeName';
+import { address } from '../shell/address';
+import { useTitle } from '../shell/useTitle';
+
+export interface Headline extends Summary {
+  description: string | null;
+  tags: string[];
+  retiredAt: string | null;
+  containerChain: Pick<Summary, 'uri' | 'name' | 'type'>[];
+}
+
+interface Props {
+  resource: Headline;
+  children: ReactNode;
+}
+
+export function ResourceHeader({ resource, children }: Props): ReactNode {
+  const { name, type, subtype, observed, retiredAt, description, tags, containerChain } = resource;
+  useTitle(name);
+  return (
+    <header className="resource-header">
+      <ResourceIcon {...resource} />
+      <div>
+        <div className="row">
+          <nav aria-label="Containers" className="breadcrumb">
+            {containerChain.toReversed().map(({ uri, name }) => (
+              <Link key={uri} href={address('/resource', { uri })}>
+                {name}
+              </Link>
+            ))}
+            <h1>{name}</h1>
+          </nav>
+          {!observed && !retiredAt && (
+            <span className="badge placeholder" title="Referred to, but observed by no source">
+              placeholder
+            </span>
+          )}
+          {retiredAt && (
+            <span className="badge bad">
+              retired <Time at={retiredAt} />
+            </span>
+          )}
+          {tags.map((tag) => (
+            <Link
+              key={tag}
+              href={address('/', { mode: 'eql', q: `tags = ${JSON.stringify(tag)}` })}
+              className="tag"
+            >
+              {tag}
+            </Link>
+          ))}
+        </div>
+        <p className="muted one-line">
+          <TypeName type={type} />
+          {subtype && subtype !== type && ` (${subtype.replaceAll('_', ' ')})`}
+          {description && ` · ${description}`}
+        </p>
+      </div>
+      {children}
+    </header>
+  );
+}

@@ -1,0 +1,86 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { SUMMARY } from '../client/Summary';
+import { useQuery } from '../client/useQuery';
+import { ImpactTab } from '../impact/ImpactTab';
+import { LineageTab } from '../lineage/LineageTab';
+import { Loaded } from '../parts/Loaded';
+import { address, useParams } from '../shell/address';
+import { DetailsTab } from './DetailsTab';
+import { type Headline, ResourceHeader } from './ResourceHeader';
+import './resource.css';
+
+const RESOURCE = `
+  query Resource($uri: String!, $asOf: DateTime) {
+    resource(uri: $uri, asOf: $asOf) {
+      ...Summary
+      description tags retiredAt
+      containerChain { uri name type }
+      upstream(first: 0) { totalCount }
+      downstream(first: 0) { totalCount }
+      upstreamFields(first: 0) { totalCount }
+      downstreamFields(first: 0) { totalCount }
+    }
+  }
+  ${SUMMARY}`;
+
+const DIRECTIONS = ['upstream', 'downstream', 'upstreamFields', 'downstreamFields'] as const;
+const TABS = { lineage: 'Lineage', details: 'Details', impact: 'Impact' };
+
+type Resource = Headline & Record<(typeof DIRECTIONS)[number], { totalCount: number }>;
+type Data = { resource: Resource | null };
+
+export function ResourcePage(): ReactNode {
+  const { uri = '', asOf } = useParams();
+  const now = useQuery<Data>(RESOURCE, { uri });
+  // A resource that has been retired can be found only as of an earlier time.
+  const gone = asOf && now.data?.resource === null;
+  const then = useQuery<Data>(RESOURCE, gone ? { uri, asOf } : null);
+  return (
+    <Loaded answer={gone ? then : now}>
+      {({ resource }) =>
+        resource ? <Tabs key={resource.uri} resource={resource} /> : <NotFound uri={uri} />
+      }
+    </Loaded>
+  );
+}
+
+function Tabs({ resource }: { resource: Resource }): ReactNode {
+  const params = useParams();
+  const hasLineage = DIRECTIONS.some((direction) => resource[direction].totalCount > 0);
+  const tab = params.tab ?? (hasLineage ? 'lineage' : 'details');
+  return (
+    <>
+      <ResourceHeader resource={resource}>
+        <nav aria-label="Views" className="tabs">
+          {Object.entries(TABS).map(([name, title]) => (
+            <Link
+              key={name}
+              href={address('/resource', { ...params, tab: name })}
+              aria-current={name === tab}
+            >
+              {title}
+            </Link>
+          ))}
+        </nav>
+      </ResourceHeader>
+      {tab === 'lineage' && <LineageTab resource={resource} />}
+      {tab === 'details' && (
+        <DetailsTab uri={resource.uri} asOf={resource.retiredAt ? params.asOf : undefined} />
+      )}
+      {tab === 'impact' && <ImpactTab uri={resource.uri} />}
+    </>
+  );
+}
+
+function NotFound({ uri }: { uri: string }): ReactNode {
+  return (
+    <div className="notice">
+      <h1>No such resource</h1>
+      <pre>{uri}</pre>
+      <p>
+        No source observes it or refers to it. <Link href="/">Search</Link> for it by name.
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import { type ReactNode, useMemo, useState } from 'react';
+import { SWRConfig } from 'swr';
+import { Route, Switch } from 'wouter';
+import type { ApiError } from '../client/request';
+import { useQuery } from '../client/useQuery';
+import { type ResourceType, Vocabulary, VocabularyContext } from '../client/Vocabulary';
+import { Loaded } from '../parts/Loaded';
+import { ResourcePage } from '../resource/ResourcePage';
+import { SearchPage } from '../search/SearchPage';
+import { RunPage } from '../sources/RunPage';
+import { SourcesPage } from '../sources/SourcesPage';
+import { KeyForm } from './KeyForm';
+import { TopBar } from './TopBar';
+import './shell.css';
+
+const TYPES = `query Types { resourceTypes { type builtIn fieldLike displayNameSingular } }`;
+
+export function App(): ReactNode {
+  const [refusal, setRefusal] = useState<ApiError>();
+  const onError = (error: ApiError): void => {
+    if (error.extensions?.code === 'UNAUTHENTICATED') setRefusal(error);
+  };
+  return (
+    <SWRConfig value={{ onError, shouldRetryOnError: false, revalidateOnFocus: false }}>
+      <TopBar />
+      <main>{refusal ? <KeyForm refusal={refusal} /> : <Pages />}</main>
+    </SWRConfig>
+  );
+}
+
+function Pages(): ReactNode {
+  const answer = useQuery<{ resourceTypes: ResourceType[] }>(TYPES);
+  const vocabulary = useMemo(() => new Vocabulary(answer.data?.resourceTypes ?? []), [answer.data]);
+  return (
+    <Loaded answer={answer}>
+      {() => (
+        <VocabularyContext.Provider value={vocabulary}>
+          <Switch>
+            <Route path="/resource" component={ResourcePage} />
+            <Route path="/sources" component={SourcesPage} />
+            <Route path="/run" component={RunPage} />
+            <Route component={SearchPage} />
+          </Switch>
+        </VocabularyContext.Provider>
+      )}
+    </Loaded>
+  );
+}

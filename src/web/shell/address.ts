@@ -1,0 +1,20 @@
+import { navigate, useSearch } from 'wouter/use-browser-location';
+
+export type Params = Record<string, string | null | undefined>;
+
+/** All that varies goes in the query string, where any text survives: a path would lose `..`. */
+export function address(path: string, params: Params = {}): string {
+  const given = Object.entries(params).filter((entry): entry is [string, string] => !!entry[1]);
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+/** Read from the raw query string, since wouter's own hook unescapes percent signs twice. */
+export function useParams(): Partial<Record<string, string>> {
+  return Object.fromEntries(new URLSearchParams(useSearch()));
+}
+
+/** Changes some parameters of this page, without a new entry in the history. */
+export function changeParams(changes: Params): void {
+  const current = Object.fromEntries(new URLSearchParams(location.search));
+  navigate(address(location.pathname, { ...current, ...changes }), { replace: true });
+}

@@ -1,0 +1,29 @@
+import type { ReactNode } from 'react';
+import { PAGE } from '../client/Page';
+import { Badge } from '../parts/Badge';
+import { PagedTable } from '../parts/PagedTable';
+
+const CHANGES = `
+  query EdgeChanges($id: ID!, $first: Int!, $after: String) {
+    run(id: $id) {
+      page: edgeChanges(first: $first, after: $after) {
+        ${PAGE}
+        items: nodes { change kind from to }
+      }
+    }
+  }`;
+
+export function EdgeChanges({ id }: { id: string }): ReactNode {
+  return (
+    <PagedTable<Record<'change' | 'kind' | 'from' | 'to', string>>
+      query={CHANGES}
+      variables={{ id }}
+      columns={{
+        Change: (it) => <Badge value={it.change} />,
+        Kind: (it) => <span className="muted nowrap">{it.kind.toLowerCase()}</span>,
+        From: (it) => <code>{it.from}</code>,
+        To: (it) => <code>{it.to}</code>,
+      }}
+    />
+  );
+}

@@ -1,0 +1,95 @@
+import { createKey } from '../access/createKey';
+import { table } from '../support/observe';
+import { useServer } from '../support/TestServer';
+import { expectCount, expectTexts, useBrowser } from './useBrowser';
+
+const server = useServer();
+const tab = useBrowser(server);
+
+const expectHeading = (text: string) =>
+  expectTexts(tab.page.getByRole('heading', { level: 1 }), [text]);
+
+// In this order: the server starts empty and open, and ends with data and a key.
+
+test('an empty server shows how to load data', async () => {
+  await tab.open('/');
+  await expectHeading('Nothing here yet');
+  await tab.page.getByText(`--source shop --url ${server.url}`).waitFor();
+});
+
+test('an unknown resource or run is said to be so', async () => {
+  await tab.open('/resource', { uri: 'no.such' });
+  await expectHeading('No such resource');
+  await tab.open('/run', { id: '99' });
+  await expectHeading('There is no run 99');
+});
+
+test('a page says that it is loading, and that it failed, and tries again', async () => {
+  await server.upload('shop', [table('shop.orders')]);
+  const held = new Promise<() => Promise<void>>((resolve) => {
+    void tab.page.route('**/graphql', (route) => resolve(() => route.abort()), { times: 1 });
+  });
+  await tab.open('/');
+  await expectTexts(tab.page.getByRole('status'), ['Loading…']);
+  await (
+    await held
+  )();
+  await tab.page.getByRole('alert').getByText('The server did not answer').waitFor();
+  await tab.button('Try again').click();
+  await tab.link('orders').waitFor();
+});
+
+test('the colours follow the light or dark setting', async () => {
+  await tab.open('/');
+  const ground = async (colorScheme: 'light' | 'dark') => {
+    await tab.page.emulateMedia({ colorScheme });
+    return tab.page.evaluate('getComputedStyle(document.body).backgroundColor');
+  };
+  expect(await ground('light')).toBe('rgb(246, 247, 249)');
+  expect(await ground('dark')).toBe('rgb(15, 18, 23)');
+});
+
+test('GraphiQL runs its first query', async () => {
+  await tab.open('/graphql');
+  await tab.page.getByRole('button', { name: /^Execute query/ }).click();
+  await tab.page.getByLabel('Result Window').getByText('shop.orders').waitFor();
+});
+
+describe('with keys on', () => {
+  let key: { id: string; secret: string };
+  beforeAll(async () => {
+    server.token = (await createKey(server, 'role: ADMIN')).secret;
+    key = await createKey(server, 'role: READER');
+  });
+
+  test('GraphiQL sends the key in its header editor', async () => {
+    await tab.open('/graphql');
+    await tab.page.getByLabel('Result Window').getByText('UNAUTHENTICATED').waitFor();
+    await tab.page
+      .locator('.graphiql-editor-tool .graphiql-editor:not(.hidden) .CodeMirror')
+      .click();
+    await tab.page.keyboard.insertText(JSON.stringify({ Authorization: `Bearer ${key.secret}` }));
+    await tab.page.getByRole('button', { name: /^Execute query/ }).click();
+    await tab.page.getByLabel('Result Window').getByText('shop.orders').waitFor();
+  });
+
+  test('the explorer asks for one, keeps it, and asks again once it is revoked', async () => {
+    const enter = async (secret: string) => {
+      await tab.page.getByLabel('API key or token').fill(secret);
+      await tab.page.keyboard.press('Enter');
+    };
+    await tab.open('/resource', { uri: 'shop.orders' });
+    await expectHeading('This server asks for a key');
+    await enter('hw_wrong');
+    await tab.page.getByRole('alert').waitFor();
+    await enter(` ${key.secret} `);
+    await expectHeading('orders');
+
+    await server.query(`mutation { revokeKey(id: "${key.id}") { id } }`);
+    await tab.link('Sources').click();
+    await expectHeading('This server asks for a key');
+    await tab.button('Forget key').click();
+    await expectCount(tab.page.getByRole('alert'), 0);
+    await expectHeading('This server asks for a key');
+  });
+});
