@@ -1,0 +1,20 @@
+/** In milliseconds. */
+export async function timeOnce(work: () => Promise<unknown>) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** After a second of warming up, the median of at least five tries and about two seconds. */
+export async function median(work: () => Promise<unknown>) {
+  for (let spent = 0; spent < 1_000; ) spent += await timeOnce(work);
+  const times: number[] = [];
+  for (let spent = 0; times.length < 5 || spent < 2_000; spent += times.at(-1)) {
+    times.push(await timeOnce(work));
+  }
+  return percentile(times, 50);
+}
+
+export function percentile(times: number[], rank: number) {
+  return times.toSorted((a, b) => a - b)[Math.floor((times.length * rank) / 100)];
+}
