@@ -33,7 +33,7 @@ test.each(
       'column 208: brackets nest over 200 deep.',
     ],
     [
-      `select ${nest('case when true then ', '1', ' end', 500)}`,
+      `select ${nest('case when true then ', 'f()', ' end', 500)}`,
       'SQL_TOO_DEEP',
       'column 8: this expression is too deep or too long for the parser.',
     ],
@@ -69,7 +69,7 @@ test.each([
   ['100 subqueries', nest('select id from (', 'select id from sales', ') t', 100)],
   ['100 calls', `select ${nest('replace(', 'id', ', 1, 2)', 100)} id from sales`],
   ['3,000 branches', Array(3_000).fill('select id from sales').join(' union all ')],
-  ['400 terms', `select ${Array(400).fill('id').join(' + ')} as id from sales`],
+  ['5,000 terms', `select ${Array(5_000).fill('id').join(' + ')} as id from sales`],
 ])('deep or long SQL within the limits is analysed: %s', async (_, sql) => {
   expect((await analyze(sql)).map(summarize)).toEqual([{ id: 'sales.id' }]);
 });

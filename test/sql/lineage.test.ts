@@ -260,6 +260,12 @@ cases('words that are no columns, and columns that look like keywords', [
 ]);
 
 cases('case and quotes', [
+  ['mysql', 'select binary name n, `id` `A``B` from staff', { n: 'staff.name', 'A`B': 'staff.id' }],
+  [
+    'generic',
+    'select\u00a0gro\u0308ße\u3000x from (select id größe from sales) t',
+    { x: 'sales.id' },
+  ],
   [
     'postgres',
     `select "A" x, A y from (select id as "A", name as a from customers) t`,

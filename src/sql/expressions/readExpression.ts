@@ -1,17 +1,14 @@
 import { quote } from '../../model/errors';
 import { SqlFault } from '../SqlFault';
-import { column, impliedName } from '../syntax/build';
+import { impliedName } from '../syntax/build';
 import type { Expression, Name } from '../syntax/tree';
 import type { Cursor } from '../text/Cursor';
 import type { Token } from '../text/tokenize';
-import { words } from '../text/words';
 import { has } from '../traits';
 import { collectReads, pathOf } from './collectReads';
 import { Fragment } from './Fragment';
 import { type Node, parseExpression } from './polyglot';
-
-const CONSTANTS = words('string number variable ? NULL TRUE FALSE DEFAULT');
-const RESERVED = words('AND OR NOT AS CASE WHEN THEN ELSE IN IS ON BY SELECT FROM WHERE DISTINCT');
+import { readPlain } from './readPlain';
 
 /** Reads all that is left as an expression. One that cannot be read costs only what it feeds. */
 export function readExpression(cursor: Cursor): Expression {
@@ -37,10 +34,14 @@ export function readWindow(cursor: Cursor): Expression {
 
 /** Reads an expression that an alias may follow. */
 export function readAliased(cursor: Cursor): { expression: Expression; alias?: Name } {
+  if (cursor.done) cursor.fail('an expression');
+  const read = readPlain(cursor) ?? readWithParser(cursor);
+  read.expression.name ??= functionName(cursor);
+  return read;
+}
+
+function readWithParser(cursor: Cursor): { expression: Expression; alias?: Name } {
   const tokens = cursor.remaining();
-  if (tokens.length === 0) cursor.fail('an expression');
-  const simple = readSimple(tokens);
-  if (simple) return { expression: simple };
 
   const fragment = new Fragment(cursor);
   const expression: Expression = { reads: fragment.reads };
@@ -61,24 +62,8 @@ export function readAliased(cursor: Cursor): { expression: Expression; alias?: N
   if (!collectReads(node, expression, fragment, cursor.dialect)) {
     return { expression: unreadable(cursor, expression, unexpected(tokens[0])) };
   }
-  expression.name = nameOf(node, fragment) ?? functionName(cursor);
+  expression.name = nameOf(node, fragment);
   return { expression, alias: alias && fragment.nameOf(alias.alias) };
-}
-
-/** Most expressions are one column or one constant, and need no parser. */
-function readSimple(tokens: Token[]): Expression | undefined {
-  const [{ key, text }] = tokens;
-  if (tokens.length === 1 && CONSTANTS.has(key)) {
-    return {
-      reads: [],
-      ordinal: key === 'number' && /^\d+$/.test(text) ? Number(text) : undefined,
-    };
-  }
-  const isPath = tokens.every((token, at) =>
-    at % 2 ? token.key === '.' : token.kind === 'word' || token.kind === 'name',
-  );
-  if (!isPath || tokens.length % 2 === 0 || RESERVED.has(key)) return undefined;
-  return column(tokens.filter((_, at) => at % 2 === 0));
 }
 
 /** A column keeps its name through parentheses and casts, and a field gives its own. */

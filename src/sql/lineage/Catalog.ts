@@ -32,7 +32,7 @@ export class Catalog {
       if (partial) this.partial.add(keyOf(this.complete(name)));
       this.define(
         this.complete(name),
-        columns.map((column) => impliedName(column, 'name')),
+        columns.map((column) => impliedName(column.normalize(), 'name')),
       );
     }
   }
@@ -108,5 +108,5 @@ export class Catalog {
 }
 
 function keyOf(table: TableName): string {
-  return table.join('\0').toLowerCase();
+  return table.join('\0').normalize().toLowerCase();
 }

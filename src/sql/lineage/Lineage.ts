@@ -12,8 +12,7 @@ export const UNTRACED: Lineage = { sources: [], traced: false };
 
 export function combine(parts: Lineage[]): Lineage {
   if (parts.length <= 1) return parts[0] ?? CONSTANT;
-  return {
-    sources: [...new Set(parts.flatMap(({ sources }) => sources))],
-    traced: parts.every(({ traced }) => traced),
-  };
+  const sources = new Set<SourceColumn>();
+  for (const part of parts) for (const source of part.sources) sources.add(source);
+  return { sources: [...sources], traced: parts.every(({ traced }) => traced) };
 }

@@ -41,7 +41,16 @@ export interface Binding {
 
 export function newColumn(name: Name | string | undefined, lineage: Lineage): Column {
   if (typeof name === 'string') name = impliedName(name);
-  return { kind: 'column', name, key: name?.text.toLowerCase(), lineage };
+  return { kind: 'column', name, key: name?.text.toLowerCase(), lineage, owner: undefined };
+}
+
+/** The same row as a part of another relation, or of none. */
+export function ownedBy(row: Row, owner: Binding | undefined): Row {
+  return row.map((field) =>
+    isColumn(field)
+      ? { kind: 'column', name: field.name, key: field.key, lineage: field.lineage, owner }
+      : { ...field, owner },
+  );
 }
 
 export function isColumn(field: Field): field is Column {

@@ -11,7 +11,7 @@ export interface CteBinding {
   isRead?: boolean;
 }
 
-export interface Alias extends Column {
+export interface Alias extends Pick<Column, 'key' | 'lineage'> {
   /** As in `trim(name) AS name`, which proves that the input has such a column too. */
   shadows: boolean;
   /** It is computed after WHERE and GROUP BY, which therefore cannot mean it. */

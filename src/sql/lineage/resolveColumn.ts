@@ -27,11 +27,8 @@ export function resolveColumn(path: Name[], scope: Scope): Lineage {
   for (let length = Math.min(path.length - 1, 4); length > 0; length--) {
     const bindings = scope.findBindings(path.slice(0, length));
     if (bindings.length === 0) continue;
-    const candidates = candidatesIn(
-      bindings.flatMap(({ row }) => row),
-      path[length],
-      scope.dialect,
-    );
+    const row = bindings.length === 1 ? bindings[0].row : bindings.flatMap((it) => it.row);
+    const candidates = candidatesIn(row, path[length], scope.dialect);
     return choose(candidates, path, scope);
   }
   if (path.length > 1 && isSequenceValue(path.at(-1)!)) return CONSTANT;

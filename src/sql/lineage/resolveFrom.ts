@@ -8,7 +8,7 @@ import { resolveOutput } from './resolveOutput';
 import { resolvePivot, resolveUnpivot } from './resolvePivot';
 import { resolveQuery } from './resolveQuery';
 import { resolveTableFunction } from './resolveTableFunction';
-import type { Binding, Row } from './Row';
+import { type Binding, ownedBy, type Row } from './Row';
 import type { Scope } from './Scope';
 
 /** What a relation adds to the scope of its SELECT. */
@@ -118,10 +118,10 @@ function isColumnPath(name: Name[], reach: Reach): boolean {
 
 function bind(path: Name[], row: Row, isAlias = true): Resolved {
   const owner: Binding = { path, row, isAlias };
-  owner.row = row.map((field) => ({ ...field, owner }));
+  owner.row = ownedBy(row, owner);
   return { row: owner.row, bindings: [owner] };
 }
 
 function anonymous(row: Row): Resolved {
-  return { row: row.map((field) => ({ ...field, owner: undefined })), bindings: [] };
+  return { row: ownedBy(row, undefined), bindings: [] };
 }

@@ -4,7 +4,7 @@ import { expandStar } from './expandStar';
 import { combine, type Lineage } from './Lineage';
 import { resolveExpression } from './resolveExpression';
 import type { Resolved } from './resolveFrom';
-import { isColumn, newColumn, type Row, without } from './Row';
+import { isColumn, newColumn, ownedBy, type Row, without } from './Row';
 import type { Scope } from './Scope';
 
 /** A pivoted column is an aggregate under a CASE on the keys, and has the sources of both. */
@@ -58,10 +58,7 @@ export function resolveUnpivot(unpivot: Unpivot, input: Resolved, outer: Scope):
 
 /** Most dialects refuse qualified names in a pivot, so its columns have no owner to qualify them. */
 function scopeOf({ row, bindings }: Resolved, outer: Scope): Scope {
-  return outer.child(
-    row.map((field) => ({ ...field, owner: undefined })),
-    bindings,
-  );
+  return outer.child(ownedBy(row, undefined), bindings);
 }
 
 function namesIn(expressions: Expression[], scope: Scope): Name[] {

@@ -4,7 +4,7 @@ import { combine, CONSTANT } from './Lineage';
 import { rename, unionByName, unionByPosition } from './reshape';
 import { resolveExpression } from './resolveExpression';
 import { resolveSelect, resolveSortKey } from './resolveSelect';
-import { isColumn, newColumn, type Row } from './Row';
+import { isColumn, newColumn, ownedBy, type Row } from './Row';
 import type { CteBinding, Scope } from './Scope';
 
 /** What a query returns. What else it depends on goes to the scope's findings. */
@@ -26,7 +26,7 @@ function resolveSetOperation({ branches, orderBy }: SetOperation, outer: Scope):
   for (const { query, byName } of branches.slice(1)) {
     row = (byName ? unionByName : unionByPosition)(row, resolveQuery(query, outer), outer);
   }
-  const scope = outer.child(row.map((field) => ({ ...field, owner: undefined })));
+  const scope = outer.child(ownedBy(row, undefined));
   for (const key of orderBy) outer.findings.refer(resolveSortKey(key, row, scope), 'ORDER_BY');
   return row;
 }

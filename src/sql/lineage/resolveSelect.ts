@@ -9,14 +9,16 @@ import { resolveFrom } from './resolveFrom';
 import { type Column, columnsCalled, newColumn, positioned, type Row } from './Row';
 import type { Alias, Scope } from './Scope';
 
+const LEVEL: Alias = { key: 'level', lineage: CONSTANT, shadows: false, aggregates: false };
+
 export function resolveSelect(select: Select, outer: Scope): Row {
   const { findings } = outer;
   const scope = resolveFrom(select.from, outer);
   scope.windows = select.windows ?? [];
 
   const row: Row = [];
-  const level = { ...newColumn('level', CONSTANT), shadows: false, aggregates: false };
-  const aliases: Alias[] = select.isHierarchical ? [level] : [];
+
+  const aliases: Alias[] = select.isHierarchical ? [LEVEL] : [];
   const lateralAliases = [...aliases];
   scope.aliases = lateralAliases;
   for (const item of select.items) {
@@ -24,7 +26,8 @@ export function resolveSelect(select: Select, outer: Scope): Row {
     for (const field of fields) row.push(field);
     if (item.kind === 'value' && !item.isAssignment) {
       const { aggregates = false } = item.expression;
-      const alias = { ...(fields[0] as Column), shadows: readsItsOwnName(item), aggregates };
+      const { key, lineage } = fields[0] as Column;
+      const alias = { key, lineage, shadows: readsItsOwnName(item), aggregates };
       aliases.push(alias);
       if (item.alias && has(scope.dialect, 'lateralAliases')) lateralAliases.push(alias);
     }

@@ -40,7 +40,6 @@ export function startsPivot(cursor: Cursor): boolean {
 }
 
 function readJoin(cursor: Cursor, left: Relation): Join {
-  const start = cursor.offset;
   const modifiers = new Set(
     cursor
       .until(JOIN)
@@ -59,7 +58,6 @@ function readJoin(cursor: Cursor, left: Relation): Join {
     type: typeOf(modifiers),
     on: [],
     using: [],
-    start,
   };
   if (modifiers.has('NATURAL')) join.using = 'natural';
   if (cursor.accept('MATCH_CONDITION')) join.on.push(readExpression(cursor.group()));
@@ -92,7 +90,6 @@ function endsCondition(cursor: Cursor): boolean {
 
 /** `LATERAL VIEW [OUTER] explode(a) [alias] [AS b, c]` */
 function readLateralView(cursor: Cursor, left: Relation): Join {
-  const start = cursor.offset;
   cursor.skip('LATERAL VIEW', 'OUTER');
   const input = readTableFunction(cursor);
   const alias = cursor.is('AS') || cursor.done ? undefined : cursor.name();
@@ -102,5 +99,5 @@ function readLateralView(cursor: Cursor, left: Relation): Join {
     while (cursor.accept(','));
   }
   const right: Relation = { kind: 'aliased', input, alias, columns };
-  return { kind: 'join', left, right, type: 'inner', on: [], using: [], start };
+  return { kind: 'join', left, right, type: 'inner', on: [], using: [] };
 }

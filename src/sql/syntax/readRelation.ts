@@ -42,9 +42,8 @@ function readSource(cursor: Cursor, lateral: boolean): Relation {
     return { kind: 'derived', query: readQuery(cursor.group()), lateral };
   }
   if (cursor.is('(')) {
-    const start = cursor.offset;
     return readFrom(cursor.group()).reduce((left, right) => {
-      return { kind: 'join', left, right, type: 'inner', on: [], using: [], start };
+      return { kind: 'join', left, right, type: 'inner', on: [], using: [] };
     });
   }
   if (cursor.is('VALUES (')) {

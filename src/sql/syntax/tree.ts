@@ -158,7 +158,6 @@ export interface Join {
   type: 'inner' | 'left' | 'right' | 'full' | 'semi';
   on: Expression[];
   using: Name[] | 'natural';
-  start: number;
 }
 
 export interface Pivot {

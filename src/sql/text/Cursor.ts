@@ -54,7 +54,9 @@ export class Cursor {
   }
 
   is(pattern: string, ahead = 0): boolean {
-    return compile(pattern).every((keys, i) => keys.has(this.peek(ahead + i)?.key));
+    let at = this.at + ahead;
+    for (const keys of compile(pattern)) if (!keys.has(this.tokens[at++]?.key)) return false;
+    return true;
   }
 
   accept(pattern: string): boolean {

@@ -30,7 +30,7 @@ export function groupBrackets(tokens: Token[]): Token[] {
       if (key !== closerOf(parent)) throw neverClosed(parent);
       open.pop()!.end = token.end;
     } else if (CLOSERS.has(key)) {
-      const group: Token = { ...token, kind: 'group', inside: [] };
+      const group: Token = { kind: 'group', key, text: key, start, end: token.end, inside: [] };
       (parent?.inside ?? top).push(group);
       if (open.push(group) > sqlLimits.depth) {
         throw new SqlFault('SQL_TOO_DEEP', `brackets nest over ${sqlLimits.depth} deep`, start);

@@ -30,10 +30,15 @@ const CLIENT_LINES: Partial<Record<Dialect, RegExp>> = {
  */
 export function* tokenize(sql: string, dialect: Dialect): Generator<Token> {
   const { pattern, kinds } = (lexers[dialect] ??= buildLexer(dialect));
+  const isAscii = Buffer.byteLength(sql) === sql.length;
   let delimiter = ';';
   let end = 0;
   while (end < sql.length) {
     const start = end;
+    if (sql[start] === ' ' || sql[start] === '\n') {
+      end++;
+      continue;
+    }
     if (sql.startsWith(delimiter, start)) {
       end += delimiter.length;
       yield { kind: 'symbol', key: ';', text: ';', start, end };
@@ -42,8 +47,10 @@ export function* tokenize(sql: string, dialect: Dialect): Generator<Token> {
     pattern.lastIndex = start;
     const match = pattern.exec(sql)!;
     const kind = kinds[match.indexOf(match[0], 1) - 1];
-    const text = kind === 'word' ? match[0].split(delimiter)[0] : match[0];
+    let text = kind === 'word' && delimiter !== ';' ? match[0].split(delimiter)[0] : match[0];
     end += text.length;
+    // A name matches however its accents were typed.
+    if (!isAscii) text = text.normalize();
 
     if (kind === 'space') continue;
     if (kind === 'comment') {
@@ -70,6 +77,13 @@ interface Lexer {
 
 const lexers: Partial<Record<Dialect, Lexer>> = {};
 
+/** All beyond ASCII counts, except spaces and the curly quotes of word processors. */
+const LETTER = String.raw`\w|[^\0-\x7f\s\u2018-\u201f]`;
+
+function word(first: string, others = ''): RegExp {
+  return new RegExp(`(?:${first})(?:${LETTER}|[$${others}])*`);
+}
+
 function buildLexer(dialect: Dialect): Lexer {
   const client = CLIENT_LINES[dialect];
   const escapes = has(dialect, 'backslashEscapes');
@@ -94,10 +108,10 @@ function buildLexer(dialect: Dialect): Lexer {
       'number',
       /(?:0x[\da-f]+|\d[\d_]*(?:\.(?![a-z_`])\d*)?(?:e[+-]?\d+)?(?:[lsydf]|bd)?)(?![\w`])/,
     ],
-    ['word', has(dialect, 'hashTables') && /#+[\w$#\u00a1-\uffff]+/],
+    ['word', has(dialect, 'hashTables') && word('#', '#')],
     ['word', dialect === 'snowflake' && /\$\d+/],
-    ['word', (dialect === 'oracle' || dialect === 'tsql') && /\w[\w$#\u00a1-\uffff]*/],
-    ['word', /[\w\u00a1-\uffff][\w$\u00a1-\uffff]*/],
+    ['word', (dialect === 'oracle' || dialect === 'tsql') && word(LETTER, '#')],
+    ['word', word(LETTER)],
     ['variable', dialect !== 'postgres' && dialect !== 'duckdb' && /@@?\w+/],
     ['variable', /\$\{[^}\n]*\}|%\(\w+\)s|(?<![\w:)\]"'`]):\w+|\$\w+(?![\w$])/],
     ['unclosed', /['"`]/],
@@ -148,5 +162,8 @@ function unquote(kind: TokenKind, text: string): string {
   if (kind !== 'name' && kind !== 'string') return text;
   const closer = text.at(-1)!;
   const opened = kind === 'name' ? 1 : text.indexOf(closer) + 1;
-  return text.slice(opened, -1).replaceAll(closer + closer, closer);
+  return text
+    .slice(opened, -1)
+    .replaceAll(closer + closer, closer)
+    .normalize();
 }

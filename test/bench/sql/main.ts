@@ -33,6 +33,7 @@ async function main() {
   const row = (seconds) => ({
     'first round': Math.round(cases.length / seconds[0]),
     'median round': Math.round(cases.length / median(seconds)),
+    'best round': Math.round(cases.length / Math.min(...seconds)),
   });
   const ratio = median(theirs.seconds) / median(ours);
   console.log(`Statements a second, ${ROUNDS} rounds of ${cases.length}, on ${cpus()[0].model}`);

@@ -1,0 +1,117 @@
+import { column } from '../syntax/build';
+import { isSubquery, readQuery } from '../syntax/readQuery';
+import type { Expression, Name } from '../syntax/tree';
+import type { Cursor } from '../text/Cursor';
+import type { Token } from '../text/tokenize';
+import { words } from '../text/words';
+
+const CONSTANTS = words('string number variable ? NULL TRUE FALSE DEFAULT');
+const AGGREGATES = words('AVG COUNT MAX MIN SUM');
+const SCALARS = words('ABS COALESCE CONCAT LOWER NULLIF ROUND SUBSTR SUBSTRING UPPER');
+const OPERATORS = words('+ - * / % = < > AND OR IN LIKE BETWEEN IS');
+const OPERATOR_PAIRS = words('<= >= <> != || NOTIN NOTLIKE NOTBETWEEN');
+const NO_NAMES = words(`
+  AND OR NOT AS CASE WHEN THEN ELSE END IN IS ON BY LIKE BETWEEN SELECT FROM WHERE DISTINCT
+  INTERVAL BINARY PRIOR CONNECT_BY_ROOT ISNULL NOTNULL UNKNOWN JSON NORMALIZED NAN`);
+
+/** What a walk over plain tokens finds: column paths, and subqueries with the token before them. */
+interface Found {
+  paths: Name[][];
+  subqueries: [before: Token | undefined, group: Token][];
+  aggregates: boolean;
+}
+
+/**
+ * Most expressions hold only columns, constants, subqueries, CASE, and the operators and functions
+ * that every dialect shares. Reading those here is several times as fast as calling the parser.
+ * Anything else gives nothing.
+ */
+export function readPlain(cursor: Cursor): { expression: Expression; alias?: Name } | undefined {
+  const tokens = cursor.remaining();
+  const found: Found = { paths: [], subqueries: [], aggregates: false };
+  const end = walk(tokens, 0, found);
+  const alias = end === tokens.length - 1 && isName(tokens[end]) ? tokens[end] : undefined;
+  if (end !== tokens.length && !alias) return undefined;
+
+  const [first] = found.paths;
+  if (first?.[0] === tokens[0] && end === first.length * 2 - 1)
+    return { expression: column(first), alias };
+  // `(a)` is named after its column, which is for the parser to see.
+  if (end === 1 && tokens[0].inside && found.subqueries.length === 0) return undefined;
+
+  const expression: Expression = {
+    reads: found.paths.map((path) => ({ kind: 'column', path })),
+    aggregates: found.aggregates,
+  };
+  if (end === 1 && tokens[0].kind === 'number') expression.ordinal = Number(tokens[0].text);
+  for (const [before, group] of found.subqueries) {
+    const only = before?.key === 'EXISTS' ? 'existence' : undefined;
+    expression.reads.push({ kind: 'subquery', query: readQuery(cursor.over(group.inside!)), only });
+  }
+  return { expression, alias };
+}
+
+const NOT_PLAIN = Infinity;
+
+/** Passes operands with operators between them, and gives the position after the last. */
+function walk(tokens: Token[], from: number, found: Found): number {
+  let at = walkOperand(tokens, from, found);
+  while (at < tokens.length) {
+    const { key } = tokens[at];
+    const length = OPERATOR_PAIRS.has(key + tokens[at + 1]?.key) ? 2 : Number(OPERATORS.has(key));
+    if (length === 0) break;
+    at = walkOperand(tokens, at + length, found);
+  }
+  return at;
+}
+
+function walkOperand(tokens: Token[], from: number, found: Found): number {
+  let at = from;
+  while (tokens[at]?.key === 'NOT' || tokens[at]?.key === '-') at++;
+  if (tokens[at]?.key === 'EXISTS' && isSubquery(tokens[at + 1])) at++;
+  const [token, next] = [tokens[at], tokens[at + 1]];
+  if (!token) return NOT_PLAIN;
+  if (CONSTANTS.has(token.key)) return at + 1;
+  if (token.key === 'CASE') return walkCase(tokens, at + 1, found);
+  if (isSubquery(token)) {
+    found.subqueries.push([tokens[at - 1], token]);
+    return at + 1;
+  }
+  if (token.key === '(') return isPlainList(token.inside!, found) ? at + 1 : NOT_PLAIN;
+  if (next?.key === '(') return isPlainCall(token, next.inside!, found) ? at + 2 : NOT_PLAIN;
+  if (!isName(token)) return NOT_PLAIN;
+
+  const path = [token];
+  while (tokens[++at]?.key === '.' && isName(tokens[at + 1])) path.push(tokens[++at]);
+  found.paths.push(path);
+  return at;
+}
+
+function walkCase(tokens: Token[], from: number, found: Found): number {
+  let at = tokens[from]?.key === 'WHEN' ? from : walk(tokens, from, found);
+  const after = (keyword: string): number =>
+    tokens[at]?.key === keyword ? walk(tokens, at + 1, found) : NOT_PLAIN;
+  do {
+    at = after('WHEN');
+    at = after('THEN');
+  } while (tokens[at]?.key === 'WHEN');
+  if (tokens[at]?.key === 'ELSE') at = after('ELSE');
+  return tokens[at]?.key === 'END' ? at + 1 : NOT_PLAIN;
+}
+
+function isPlainCall({ key }: Token, args: Token[], found: Found): boolean {
+  if (!AGGREGATES.has(key)) return SCALARS.has(key) && isPlainList(args, found);
+  found.aggregates = true;
+  if (args.length === 1 && args[0].key === '*') return key === 'COUNT';
+  return isPlainList(args[0]?.key === 'DISTINCT' ? args.slice(1) : args, found);
+}
+
+function isPlainList(tokens: Token[], found: Found): boolean {
+  let at = walk(tokens, 0, found);
+  while (tokens[at]?.key === ',') at = walk(tokens, at + 1, found);
+  return at === tokens.length;
+}
+
+function isName(token: Token | undefined): boolean {
+  return token?.kind === 'name' || (token?.kind === 'word' && !NO_NAMES.has(token.key));
+}
