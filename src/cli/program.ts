@@ -8,6 +8,7 @@ import { addImportVividime } from './commands/importVividime';
 import { addKey } from './commands/key';
 import { addImpact } from './commands/impact';
 import { addLineage } from './commands/lineage';
+import { addSearch } from './commands/search';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
 
@@ -26,6 +27,7 @@ export function createProgram(): Command {
   addCrawlDatabricks(program.command('crawl').description('read a live system'));
   addLineage(program);
   addImpact(program);
+  addSearch(program);
   addAlias(program);
   addKey(program);
   return program;

@@ -1,8 +1,9 @@
-import { FieldResolver, Resolver, Root } from 'type-graphql';
+import { Arg, FieldResolver, Resolver, Root } from 'type-graphql';
 import { loadDetails } from '../../graph/resources/loadDetails';
 import { loadObservers } from '../../graph/resources/loadObservers';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import { loadSources } from '../../graph/runs/sources';
+import { loadProperty } from '../../graph/search/loadProperty';
 import type { Properties } from '../../model/records';
 import { DateTime, Json } from '../scalars';
 import { Resource } from '../types/Resource';
@@ -16,6 +17,14 @@ export class PropertyResolver {
   })
   async properties(@Root() { graph, id }: ResourceNode): Promise<Properties> {
     return (await loadDetails(graph, id)).properties;
+  }
+
+  @FieldResolver(() => Json, { nullable: true, description: 'The value of one property.' })
+  property(
+    @Root() { graph, id }: ResourceNode,
+    @Arg('name', () => String, { description: 'As in EQL, such as `meta.owner`.' }) name: string,
+  ): Promise<unknown> {
+    return loadProperty(graph, id, { name });
   }
 
   @FieldResolver(() => String, { nullable: true, description: 'A finer type, such as `view`.' })

@@ -1,6 +1,7 @@
 import { raw, sql, type Sql } from '../../db/sql';
 import { compileEql } from '../../eql/compileEql';
 import { asksAbout } from '../../eql/tree';
+import type { ResourceOrder } from '../../model/parseOrder';
 import type { GraphReader } from '../GraphReader';
 import type { PageInfo, PageRequest } from '../paging';
 import { compileSearch, type Search } from '../search/compileSearch';
@@ -9,7 +10,7 @@ import { Matches, type Question } from '../search/Matches';
 import { Ordering } from '../search/Ordering';
 import { readEql } from '../search/readEql';
 import { readProperty } from '../search/readProperty';
-import { BY_URI, type ResourceOrder, sortKeys } from '../search/sortKeys';
+import { BY_URI, sortKeys } from '../search/sortKeys';
 import { viewOf } from '../search/viewOf';
 import { hasType, type ResourceFilter } from './filterResources';
 import type { Count, ResourceList } from './ResourceList';

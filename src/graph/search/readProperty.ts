@@ -5,10 +5,14 @@ import type { GraphReader } from '../GraphReader';
 import { misspelling } from './misspelling';
 import { viewOf } from './viewOf';
 
-/** Finds the property that a user orders or counts by. */
-export async function readProperty(graph: GraphReader, name: string): Promise<Location> {
+/** Finds the property that a user reads, orders by or counts by. */
+export async function readProperty(
+  graph: GraphReader,
+  name: string,
+  lenient = false,
+): Promise<Location> {
   const property = parseProperty(name);
-  const fault = await misspelling(graph, property);
+  const fault = !lenient && (await misspelling(graph, property));
   if (fault) throw new UserError(fault);
   return locateProperty(property, viewOf(graph));
 }

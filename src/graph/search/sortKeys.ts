@@ -2,14 +2,10 @@ import { sql, type Sql } from '../../db/sql';
 import { asTime } from '../../eql/asTime';
 import type { Location } from '../../eql/locateProperty';
 import { UserError } from '../../model/errors';
+import type { ResourceOrder } from '../../model/parseOrder';
 import type { GraphReader } from '../GraphReader';
 import type { SortKey } from './Ordering';
 import { readProperty } from './readProperty';
-
-export interface ResourceOrder {
-  property: string;
-  descending: boolean;
-}
 
 export const BY_URI: SortKey = { value: sql`resource.uri`, type: 'text' };
 

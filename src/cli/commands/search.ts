@@ -1,0 +1,74 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { UserError } from '../../model/errors';
+import { parseOrder } from '../../model/parseOrder';
+import { splitList } from '../../model/splitList';
+import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { type Format, FORMATS, type Row } from '../search/formats';
+
+interface Options extends ClientOptions {
+  text?: string;
+  properties: string[];
+  orderBy?: string[];
+  limit?: number;
+  format: Format;
+}
+
+interface Page {
+  nodes: Record<string, unknown>[];
+  pageInfo: { hasNextPage: boolean; endCursor: string };
+}
+
+const PAGE_SIZE = 5_000;
+
+export function addSearch(program: Command): void {
+  const format = new Option('--format <format>', 'how to print the result');
+  withClientOptions(program.command('search'))
+    .description('list every resource that matches a query')
+    .argument('[eql]', `such as 'type = "table" and has upstream(tags = "pii")'`)
+    .option('--text <words>', 'words in the name, URI or description; the best match comes first')
+    .option('--properties <names>', 'what to show', parseNames, ['uri', 'type', 'name'])
+    .option('--order-by <names>', 'such as type,meta.rows:desc', parseNames)
+    .option('--limit <count>', 'print only the first so many', parseCount)
+    .addOption(format.choices(Object.keys(FORMATS)).default('table').conflicts('json'))
+    .action(async (eql: string | undefined, options: Options) => {
+      const printRows = FORMATS[options.json ? 'json' : options.format];
+      await printRows(options.properties, fetchPages(eql, options)).catch((error) => {
+        const plainWords = error.code === 'EQL_SYNTAX' && !/[=~<>()]/.test(eql ?? '');
+        throw plainWords ? new UserError(`${error.message} To look for words, use --text.`) : error;
+      });
+    });
+}
+
+async function* fetchPages(eql: string | undefined, options: Options): AsyncGenerator<Row[]> {
+  const client = new Client(options);
+  const fields = options.properties.map(
+    (name, i) => `p${i}: property(name: ${JSON.stringify(name)})`,
+  );
+  const query = `
+    query ($eql: String, $search: String, $orderBy: [ResourceOrder!], $first: Int!, $after: String) {
+      page: resources(eql: $eql, search: $search, orderBy: $orderBy, first: $first, after: $after) {
+        nodes { ${fields.join(' ')} }
+        pageInfo { hasNextPage endCursor }
+      }
+    }`;
+  const filter = { eql, search: options.text, orderBy: options.orderBy?.map(parseOrder) };
+  let after: string | undefined;
+  for (let wanted = options.limit ?? Infinity; wanted > 0; wanted -= PAGE_SIZE) {
+    const first = Math.min(wanted, PAGE_SIZE);
+    const { page } = await client.graphql<{ page: Page }>(query, { ...filter, first, after });
+    yield page.nodes.map((node) => Object.values(node));
+    if (!page.pageInfo.hasNextPage) return;
+    after = page.pageInfo.endCursor;
+  }
+}
+
+function parseNames(text: string): string[] {
+  const names = splitList(text);
+  if (names.length === 0) throw new InvalidArgumentError('Name properties, with commas between.');
+  return names;
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
+}

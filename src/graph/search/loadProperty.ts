@@ -1,0 +1,30 @@
+import { sql, type Sql } from '../../db/sql';
+import type { Location } from '../../eql/locateProperty';
+import { batched, rowsByKey } from '../batched';
+import { resourcesIn } from '../timeframe';
+import { readProperty } from './readProperty';
+
+export interface PropertyRequest {
+  name: string;
+  /** Answer null for what looks like a misspelling. */
+  lenient?: boolean;
+}
+
+/** The value of a property that is named as in EQL, or null. */
+export const loadProperty = batched(
+  async (graph, ids: number[], { name, lenient }: PropertyRequest): Promise<unknown[]> => {
+    const rows = await graph.query<{ key: number; value: unknown }>(sql`
+      SELECT id AS key, ${valueAt(await readProperty(graph, name, lenient))} AS value
+      FROM ${resourcesIn(graph)} AS resource WHERE id = ANY(${ids})`);
+    return rowsByKey(ids, rows).map(([row]) => row.value);
+  },
+);
+
+/** A path that leads through a list has a list of values. */
+function valueAt(location: Location): Sql {
+  if ('column' in location) return location.column;
+  const { document, path } = location;
+  return sql`coalesce(
+    jsonb_path_query_first(${document}, ${`strict ${path}`}::jsonpath, silent => true),
+    nullif(jsonb_path_query_array(${document}, ${path}::jsonpath), '[]'))`;
+}
