@@ -1,28 +1,16 @@
 import type { GraphView } from './GraphView';
+import { linksAlong } from './linksAlong';
 import { isTransitive } from './relationships';
 import { sql, type Sql } from './sql';
 import type { RelationshipTest } from './tree';
 
 /** Selects the ids that are one link or more away from those that `starts` selects. */
 export function followLinks(starts: Sql, test: RelationshipTest, view: GraphView): Sql {
-  const ends = test.relationship.forward ? sql`near, far` : sql`far, near`;
-  const links = sql`(${linksOf(test, view)}) AS link (${ends})`;
+  const links = linksAlong(test.relationship, view, test.days);
   const firstHop = sql`SELECT DISTINCT far FROM ${links} WHERE near IN (${starts})`;
   const hops = isTransitive(test.relationship) ? test.hops : 1;
   if (hops === 1) return firstHop;
   return hops === undefined ? allHops(firstHop, links) : someHops(firstHop, links, hops);
-}
-
-function linksOf({ relationship: { link }, days }: RelationshipTest, view: GraphView): Sql {
-  switch (link) {
-    case 'containment':
-      return sql`
-        SELECT parent_id, id FROM ${view.resources} AS child WHERE present AND parent_id IS NOT NULL`;
-    case 'usage':
-      return sql`SELECT user_id, resource_id FROM usage WHERE ${view.usageWithin(days)}`;
-    default:
-      return sql`SELECT from_id, to_id FROM edge WHERE kind = ${link} AND ${view.edgeHolds}`;
-  }
 }
 
 /** OFFSET 0 keeps each step a look-up, where the planner might scan every link at every level. */

@@ -4,8 +4,10 @@ export const eqlLimits = {
   nesting: 32,
   propertyTests: 200,
   relationshipTests: 32,
+  /** Postgres keeps 32 compiled. With more in a statement, it compiles each again for every row. */
+  patterns: 24,
   hops: 1_000,
   days: 365_000,
   /** Of a regular expression, with each counted repeat written out. */
-  patternSize: 500,
+  patternWeight: 1_000,
 } as const;

@@ -38,13 +38,13 @@ function checkNesting(text: string): void {
 }
 
 function checkTests(text: string, parts: Expression[]): void {
-  const start = { text, offset: 0 };
-  const { relationshipTests, propertyTests } = eqlLimits;
-  if (parts.filter((it) => it.kind === 'related').length > relationshipTests) {
-    throw eqlError(start, `A query may have at most ${relationshipTests} relationship tests.`);
-  }
-  if (parts.filter((it) => 'property' in it).length > propertyTests) {
-    const remedy = 'Test for many values with "in".';
-    throw eqlError(start, `A query may have at most ${propertyTests} property tests. ${remedy}`);
+  const counted: [name: string, limit: number, counts: (part: Expression) => boolean][] = [
+    ['relationship tests', eqlLimits.relationshipTests, (it) => it.kind === 'related'],
+    ['property tests, of which a list is one', eqlLimits.propertyTests, (it) => 'property' in it],
+    ['regular expressions', eqlLimits.patterns, (it) => it.kind === 'match'],
+  ];
+  for (const [name, limit, counts] of counted) {
+    if (parts.filter(counts).length <= limit) continue;
+    throw eqlError({ text, offset: 0 }, `A query may have at most ${limit} ${name}.`);
   }
 }

@@ -4,6 +4,8 @@ import { guardRoutes } from './access/guardRoutes';
 import { answerError, answerNotFound } from './answerError';
 import { Metrics } from './monitoring/Metrics';
 import { observeRequests } from './monitoring/observeRequests';
+import { dataModelRoutes } from './routes/compatibility/dataModelRoutes';
+import { integrationRoutes } from './routes/compatibility/integrationRoutes';
 import { graphqlRoute } from './routes/graphql';
 import { healthRoutes } from './routes/health';
 import { openLineageRoutes } from './routes/openLineage';
@@ -19,6 +21,7 @@ export async function createApp(services: Services): Promise<Express> {
   routes.use(await graphqlRoute(services));
   routes.use(uploadRoute(services));
   routes.use(openLineageRoutes(services));
+  routes.use(dataModelRoutes(services), integrationRoutes(services));
 
   const origin = services.settings.corsOrigins;
   return express()

@@ -24,6 +24,7 @@ const SETTINGS = {
   maxBodyMb: ['HEADWATER_MAX_BODY_MB', positive.max(256).default(64)],
   maxUploadMb: ['HEADWATER_MAX_UPLOAD_MB', positive.default(4096)],
   requestsPerMinute: ['HEADWATER_REQUESTS_PER_MINUTE', positive.int().default(60_000)],
+  uploadUrlSeconds: ['HEADWATER_UPLOAD_URL_SECONDS', positive.max(86_400).default(900)],
   adjacencyIndex: ['HEADWATER_ADJACENCY_INDEX', z.stringbool().default(true)],
   retentionDays: ['HEADWATER_RETENTION_DAYS', positive.max(36_500).optional()],
   timeoutSeconds: ['HEADWATER_TIMEOUT_SECONDS', positive.max(86_400).default(30)],

@@ -63,6 +63,16 @@ const ROUTES: Record<string, [request: string, allowed: string[]][]> = {
     ['POST /v1/sources/own/openlineage', OWN_WRITERS],
     ['POST /v1/sources/own/openlineage?dryRun', READERS],
   ],
+  'GET {/v1}/accounts/:account/data_model/list': [['GET /v1/accounts/1/data_model/list', READERS]],
+  'POST {/v1}/accounts/:account/resource_types': [['POST /accounts/1/resource_types', WRITERS]],
+  'POST {/v1}/accounts/:account/integrations/:source/run': [
+    ['POST /accounts/1/integrations/own/run', OWN_WRITERS],
+  ],
+  'POST {/v1}/accounts/:account/integrations/:source/prepare-upload': [
+    ['POST /accounts/1/integrations/own/prepare-upload', OWN_WRITERS],
+  ],
+  // The URL stands in for a key. The tests of the compatibility routes cover it.
+  'PUT /v1/uploads/:token': [],
   'POST /api/v1/lineage': [
     ['POST /api/v1/lineage', WRITERS],
     ['POST /api/v1/lineage?source=own', OWN_WRITERS],

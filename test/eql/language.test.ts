@@ -130,6 +130,8 @@ describe('a refusal', () => {
     ['has child(true, 1001)', 1, 17, 'must be 0 to 1000'],
     ['false and name ~ "(a"', 1, 18, 'is not valid: parentheses () not balanced.'],
     ['name ~ "(a)\\1"', 1, 8, 'back-reference'],
+    ['name ~ "(a*){250}"', 1, 8, 'is too large'],
+    ['name ~ "((){255}){255}"', 1, 8, 'is too large'],
     ['name ~ "(?=a)"', 1, 8, 'look-around'],
     ['name ~ "((a{1,99}){1,99}){1,99}"', 1, 8, 'is too large'],
     ['name ~ "(^|$|\\y){50}"', 1, 8, 'is too large'],
@@ -146,6 +148,7 @@ describe('a refusal', () => {
     ['20000 characters', `name = "${'x'.repeat(19_991)}"`, `name = "${'x'.repeat(19_992)}"`],
     ['32 deep', nested(32), '('.repeat(10_000)],
     ['32 relationship tests', repeated('has user()', 32), repeated('has user()', 33)],
+    ['24 regular expressions', repeated('name ~ "a"', 24), repeated('name ~ "a"', 25)],
     ['200 property tests', repeated('rows = 1', 200), repeated('rows = 1', 201)],
   ])('comes just past the limit of %s', async (limit, within, past) => {
     await find(server, within);

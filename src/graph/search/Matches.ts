@@ -10,13 +10,17 @@ export interface Question {
   answer: Sql;
 }
 
+/** Well within the columns that Postgres allows a statement. */
+const QUESTIONS_IN_A_STATEMENT = 100;
+
 /**
  * The resources that pass a filter. Nothing is read until something is asked, and what is asked
  * together is answered by one statement, which evaluates a costly filter once.
  */
 export class Matches {
-  private readonly loader = new DataLoader((questions: readonly Question[]) =>
-    this.answer(questions),
+  private readonly loader = new DataLoader(
+    (questions: readonly Question[]) => this.answer(questions),
+    { maxBatchSize: QUESTIONS_IN_A_STATEMENT },
   );
 
   constructor(

@@ -1,0 +1,48 @@
+import { Router } from 'express';
+import { z } from 'zod';
+import { listResourceTypes } from '../../../graph/listResourceTypes';
+import { registerResourceType } from '../../../ingest/admin/registerResourceType';
+import { needs } from '../../access/needs';
+import { jsonBody } from '../../limits/jsonBody';
+import { requestContext } from '../../requestContext';
+import type { Services } from '../../Services';
+import { parseQuery } from '../parseQuery';
+import { flatListing, listFlat } from './listFlat';
+import { parseBody } from './parseBody';
+
+/** One deployment is one account, whatever it is called. */
+const ACCOUNT = '{/v1}/accounts/:account';
+
+const registration = z.object({
+  type: z.string(),
+  display_name_singular: z.string().nullish(),
+  display_name_plural: z.string().nullish(),
+  description: z.string().nullish(),
+});
+
+/** Listing resources and registering types, as scripts written for Euno do it. */
+export function dataModelRoutes(services: Services): Router {
+  const json = jsonBody(services.settings);
+  return Router()
+    .get(`${ACCOUNT}/data_model/list`, needs('reader'), async (request, response) => {
+      const { graph } = requestContext(services, request);
+      response.json(await listFlat(graph, parseQuery(flatListing, request)));
+    })
+    .post(`${ACCOUNT}/resource_types`, needs('writer'), json, async (request, response) => {
+      const { graph, ingest } = requestContext(services, request);
+      const given = parseBody(registration, request);
+      await registerResourceType(ingest, {
+        type: given.type,
+        displayNameSingular: given.display_name_singular,
+        displayNamePlural: given.display_name_plural,
+        description: given.description,
+      });
+      const stored = (await listResourceTypes(graph)).find(({ type }) => type === given.type)!;
+      response.json({
+        type: stored.type,
+        display_name_singular: stored.displayNameSingular,
+        display_name_plural: stored.displayNamePlural,
+        description: stored.description,
+      });
+    });
+}

@@ -1,0 +1,105 @@
+import { type Request, type Response, Router } from 'express';
+import { z } from 'zod';
+import { readJsonLines } from '../../../connectors/readJsonLines';
+import { decodeText } from '../../../connectors/readText';
+import type { Ingest } from '../../../ingest/Ingest';
+import type { IncomingRecords } from '../../../ingest/runs/stageRecords';
+import { uploadRecords } from '../../../ingest/runs/uploadRecords';
+import { limits } from '../../../model/limits';
+import { parseSourceName } from '../../../model/parseSourceName';
+import { toStorable } from '../../../model/storableText';
+import { needs } from '../../access/needs';
+import { bodyOf } from '../../limits/bodyOf';
+import { jsonBody } from '../../limits/jsonBody';
+import { requestContext } from '../../requestContext';
+import type { Services } from '../../Services';
+import type { Settings } from '../../settings';
+import { answerReport } from '../answerReport';
+import { parseBody } from './parseBody';
+import { issueTicket, redeemTicket } from './uploadTickets';
+
+const INTEGRATION = '{/v1}/accounts/:account/integrations/:source';
+const UPLOADS = '/v1/uploads';
+
+const preparation = z.object({
+  filename: z
+    .string()
+    .max(limits.nameLength)
+    .regex(
+      /\.(json|jsonl|ndjson)(\.gz)?$/i,
+      'It must end in .json, .jsonl or .ndjson, then .gz if packed',
+    )
+    .overwrite(toStorable)
+    .nullish(),
+});
+
+/** Uploads in the two ways of a custom integration: in the request, or to a signed URL. */
+export function integrationRoutes(services: Services): Router {
+  const {
+    settings,
+    ingest: { db },
+  } = services;
+  const json = jsonBody(settings);
+  const writesSource = needs(({ params }) => ({ source: params.source }));
+
+  return Router()
+    .post(`${INTEGRATION}/run`, writesSource, json, async (request, response) => {
+      const { graph, ingest } = requestContext(services, request);
+      const runId = await runIntegration(ingest, request.params.source, recordsIn(request.body));
+      await answerReport(response, graph, runId);
+    })
+    .post(`${INTEGRATION}/prepare-upload`, writesSource, json, async (request, response) => {
+      const { filename } = parseBody(preparation, request);
+      const source = parseSourceName(request.params.source);
+      const ticket = { source, filename, actor: request.caller?.actor };
+      const { token, expiresAt } = await issueTicket(db, ticket, settings.uploadUrlSeconds);
+      const url = `${originOf(request)}${UPLOADS}/${token}`;
+      response.json({ upload: { url, method: 'PUT', expires_at: expiresAt } });
+    })
+    .put(`${UPLOADS}/:token`, needs('public'), async (request, response) => {
+      const { source, filename, actor } = await redeemTicket(db, request.params.token);
+      request.caller = { actor: actor ?? undefined };
+      const { graph, ingest } = requestContext(services, request);
+      const records = await readFile(request, response, filename ?? '', settings);
+      await answerReport(response, graph, await runIntegration(ingest, source, records));
+    });
+}
+
+async function runIntegration(
+  ingest: Ingest,
+  name: string,
+  records: IncomingRecords,
+): Promise<number> {
+  const source = parseSourceName(name);
+  const known = await ingest.db.prisma.source.findUnique({ where: { name: source, active: true } });
+  return uploadRecords(ingest, { source, snapshot: known?.snapshots }, records);
+}
+
+/** The file's name says what it is or, if it was given none, the request's headers. */
+async function readFile(
+  request: Request<unknown>,
+  response: Response,
+  filename: string,
+  settings: Settings,
+): Promise<IncomingRecords> {
+  if (/\.gz$/i.test(filename)) request.headers['content-encoding'] = 'gzip';
+  const isJson = filename ? /\.json(\.gz)?$/i.test(filename) : request.is('json');
+  if (isJson) {
+    await jsonBody(settings)(request, response, () => {});
+    return recordsIn(request.body);
+  }
+  return readJsonLines(
+    decodeText(() => bodyOf(request, settings), 'the upload'),
+    'the upload',
+  );
+}
+
+function recordsIn(json: unknown): IncomingRecords {
+  return [json].flat().map((value) => ({ value }));
+}
+
+/** Behind a proxy that ends TLS, the URL must lead back through it. */
+function originOf(request: Request<unknown>): string {
+  const secure = request.get('x-forwarded-proto')?.startsWith('https');
+  return `${secure ? 'https' : request.protocol}://${request.host}`;
+}
