@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { useServer } from '../support/TestServer';
+import { ANSWERS } from './answers';
 
 const SHOP = 'databricks.demo.shop';
 const server = useServer({ flags: ['--demo'] });
@@ -44,11 +47,34 @@ test('a view depends on the column that it filters on', async () => {
 
 test('the queries that it prints run', async () => {
   const queries = server.process.output.stdout.split('\n\n').filter((it) => it.startsWith('  #'));
-  expect(queries).toHaveLength(3);
+  expect(queries).toHaveLength(4);
   const answers = await Promise.all(queries.map((query) => server.query(query)));
   expect(answers[0].resource.upstream.edges).toHaveLength(7);
   expect(answers[1].impact.owners).toContain('finance@example.com');
-  expect(answers[2].resource.members.edges).toHaveLength(9);
+  expect(answers[2].resources.nodes).toContainEqual({ uri: `${SHOP}.raw.orders_backup` });
+  expect(answers[3].resource.members.edges).toHaveLength(9);
+});
+
+test('the commands that it prints run', async () => {
+  const commands = [...server.process.output.stdout.matchAll(/^ {2}headwater (.*)/gm)];
+  expect(commands).toHaveLength(3);
+  for (const [, line] of commands) {
+    const { code, stdout } = await server.cli(line.split(' '));
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining(`${SHOP}.raw`) });
+  }
+});
+
+describe('docs/questions.md', () => {
+  const page = readFileSync(join(__dirname, '../../docs/questions.md'), 'utf8');
+  const questions = [...page.matchAll(/^## (.*)[^]*?```graphql\n([^]*?)```/gm)];
+
+  test('every question has its answer here', () => {
+    expect(questions.map(([, question]) => question)).toEqual(Object.keys(ANSWERS));
+  });
+
+  test.each(questions.map((match) => match.slice(1)))('%s', async (question, query) => {
+    ANSWERS[question](await server.query(query));
+  });
 });
 
 test('loading it again changes nothing', async () => {

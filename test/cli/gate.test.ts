@@ -62,13 +62,13 @@ test('a dropped column fails the gate, which says what it affects and changes no
     `  removed  column  ${CENTS}`,
     '',
     'Affected:',
-    `  whole  looker_look  bi.sales  (${CENTS})`,
+    `  whole  looker_look  bi.sales  (by ${CENTS})`,
     '',
     'Affected, but outside the filter:',
-    `  whole    column            w.sales.column.total  (${CENTS})`,
-    `  whole    looker_dashboard  bi.board  (${CENTS})`,
-    `  partial  table             w.sales  (${CENTS})`,
-    `  partial  dbt_model         m.sales  (${CENTS})`,
+    `  whole    column            w.sales.column.total  (by ${CENTS})`,
+    `  whole    looker_dashboard  bi.board  (by ${CENTS})`,
+    `  partial  table             w.sales  (by ${CENTS})`,
+    `  partial  dbt_model         m.sales  (by ${CENTS})`,
     '',
     'The gate failed: 1 change would affect 5 other resources, of which 1 would match ' +
       'type = "looker_look".',
@@ -134,6 +134,26 @@ describe('a reader that the same run changes', () => {
 
   test('is not mended by losing an edge while its code stays the same', async () => {
     expect((await judge([TAX, total, due])).failing).toContain('bi.sales');
+  });
+});
+
+test('SQL is judged by the lineage that is inferred from it', async () => {
+  const view = (name, raw_code) => observe(`v.db.s.${name}`, 'table', { raw_code });
+  const reader = view('reader', 'select a + b as total from base');
+  await server.upload('views', [view('base', 'select 1 as a, 2 as b'), reader]);
+  const flags = ['--source', 'views', '--dry-run', '--fail-on-impact', '--json'];
+  const withoutB = async (next) => {
+    const records = JSON.stringify([view('base', 'select 1 as a'), next]);
+    return JSON.parse((await cli(server, ['upload', '-', ...flags], records)).stdout).gate;
+  };
+  const changes = [{ uri: 'v.db.s.base.column.b' }];
+  expect(await withoutB(reader)).toMatchObject({ passed: false, changes });
+  expect(await withoutB(view('reader', 'select b + a as total from base'))).toMatchObject({
+    passed: false,
+  });
+  expect(await withoutB(view('reader', 'select a as total from base'))).toMatchObject({
+    passed: true,
+    changes,
   });
 });
 

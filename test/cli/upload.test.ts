@@ -74,6 +74,15 @@ test('a snapshot with a broken line retires nothing', async () => {
   expect(await server.resource('held.b', 'observed')).toEqual({ observed: true });
 });
 
+test('an empty file beside others stops a snapshot', async () => {
+  await server.upload('parts', [table('parts.a'), table('parts.b')]);
+  const files = { 'a.jsonl': lines(table('parts.a')), 'b.jsonl': '' };
+  const { code, stderr } = await upload('parts', files, ['--snapshot']);
+  expect(code).toBe(1);
+  expect(stderr).toContain('There is no record in b.jsonl');
+  expect(await server.resource('parts.b', 'observed')).toEqual({ observed: true });
+});
+
 describe('a bad last file changes nothing', () => {
   const many = lines(...Array.from({ length: 2_500 }, (_, index) => table(`lost.t${index}`)));
   const array = pretty([table('lost.a'), table('lost.b')]);
@@ -133,7 +142,7 @@ describe('usage from CSV', () => {
   test.each([
     [
       'plain',
-      'user,resource,at,count\nzoé@example.com,$,2026-03-01T09:30:00Z,2\n',
+      'user,resource,at,count\nzoé@example.com,$,2026-03-01T09:30:00Z,2.0E+00\n',
       'utf8',
       'utf-8',
     ],

@@ -5,13 +5,11 @@ import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
 import { withProgress } from '../output';
 import { reportRun, type RunOptions, withRunOptions } from '../reportRun';
-import { UploadBody } from '../upload/UploadBody';
+import { type ReadingOptions, UploadBody } from '../upload/UploadBody';
 
-interface UploadOptions extends RunOptions {
+interface UploadOptions extends RunOptions, ReadingOptions {
   source: string;
-  snapshot?: boolean;
   openProperties?: boolean;
-  encoding?: string;
 }
 
 const SERVER_FLAGS = ['snapshot', 'force', 'dryRun', 'openProperties'] as const;
@@ -35,7 +33,7 @@ async function upload(paths: string[], options: UploadOptions): Promise<void> {
   const route = `/v1/sources/${source}/runs?${flags}`;
 
   const client = new Client(options);
-  const body = new UploadBody(paths, options.encoding);
+  const body = new UploadBody(paths, options);
   const stream = Readable.from(body);
   const records = (): string => `${body.recordsRead.toLocaleString('en')} records`;
   const run = await withProgress(

@@ -8,14 +8,17 @@ const TABLE_CHARACTERS = 20_000;
 interface Section {
   title: string;
   headings: string[];
-  /** Two words, then users' text. */
-  rows: string[][];
+  rows: [word: string, type: string, uri: string, note: string][];
+  /** What stands before a note where there is no heading to explain it. */
+  lead: string;
 }
 
 export function verdictAsText(verdict: Verdict): string[] {
-  const sections = sectionsOf(verdict).flatMap(({ title, rows }) => [
+  const sections = sectionsOf(verdict).flatMap(({ title, rows, lead }) => [
     `${title}:`,
-    ...alignColumns(rows.map(([a, b, uri, note]) => [a, b, note ? `${uri}  (${note})` : uri])),
+    ...alignColumns(
+      rows.map(([a, b, uri, note]) => [a, b, note ? `${uri}  (${lead}${note})` : uri]),
+    ),
     '',
   ]);
   return [...sections, summary(verdict, (filter) => filter)];
@@ -49,19 +52,22 @@ function sectionsOf({ changes, affected }: Verdict): Section[] {
   const effects = (title: string, fails: boolean): Section => ({
     title,
     headings: ['Extent', 'Type', 'Resource', 'Cause'],
+    lead: 'by ',
     rows: affected
       .filter(({ failsGate }) => failsGate === fails)
       .map(({ extent, type, uri, path }) => [extent.toLowerCase(), type, uri, path[0]]),
   });
-  return [
+  const sections: Section[] = [
     {
       title: 'Would go or change type',
       headings: ['Change', 'Type', 'Resource', 'Data type'],
+      lead: '',
       rows: changes.map((it) => [it.change.toLowerCase(), it.type, it.uri, retyping(it)]),
     },
     effects('Affected', true),
     effects('Affected, but outside the filter', false),
-  ].filter(({ rows }) => rows.length > 0);
+  ];
+  return sections.filter(({ rows }) => rows.length > 0);
 }
 
 function retyping({ from, to }: BreakingChange): string {

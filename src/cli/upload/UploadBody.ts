@@ -5,6 +5,12 @@ import { readJsonRecords } from '../readJsonRecords';
 import type { FileRecord } from './FileRecord';
 import { readUsageCsv } from './readUsageCsv';
 
+export interface ReadingOptions {
+  encoding?: string;
+  snapshot?: boolean;
+  force?: boolean;
+}
+
 const PIECE_CHARACTERS = 64_000;
 
 /** Several files as one stream of JSON Lines, which remembers where each record came from. */
@@ -16,7 +22,7 @@ export class UploadBody {
 
   constructor(
     private readonly paths: string[],
-    private readonly encoding?: string,
+    private readonly options: ReadingOptions,
   ) {}
 
   get recordsRead(): number {
@@ -28,12 +34,13 @@ export class UploadBody {
     for (const path of this.paths) {
       const read = /\.[ct]sv(\.gz)?$/i.test(path) ? readUsageCsv : readJsonRecords;
       this.files.push({ name: nameOf(path), firstIndex: this.lines.length });
-      for await (const record of read(path, this.encoding)) {
+      for await (const record of read(path, this.options.encoding)) {
         piece += `${this.toLine(record)}\n`;
         if (piece.length < PIECE_CHARACTERS) continue;
         yield piece;
         piece = '';
       }
+      this.checkNotEmpty();
     }
     yield piece;
   }
@@ -45,6 +52,17 @@ export class UploadBody {
     const cause = this.faults.get(index) ?? problem.message.replace(/^Line \d+: /, '');
     const line = this.lines[index] || undefined;
     return { ...problem, line, message: `${this.placeOf(index)}: ${cause}` };
+  }
+
+  /** A failed export leaves an empty file. Beside others, it would slip past the server's guard. */
+  private checkNotEmpty(): void {
+    const { name, firstIndex } = this.files.at(-1)!;
+    const { snapshot, force } = this.options;
+    if (!snapshot || force || this.paths.length === 1 || this.lines.length > firstIndex) return;
+    throw new UserError(
+      `There is no record in ${name}, so the snapshot may be incomplete. Nothing was changed. ` +
+        'If that is intended, leave it out or use --force.',
+    );
   }
 
   /** A broken line is sent as it is: the server must know of it, to hold a snapshot back. */

@@ -11,7 +11,8 @@ import { peek } from './peek';
 /** What database clients print around their rows: a rule, and "(3 rows)". */
 const DECORATION = /^([-+]+|\(\d+ rows?( affected)?\))$/;
 const NULL = /^(null|\\N)?$/i;
-const WHOLE_NUMBER = /^(\d+)([.,]00?)?$/;
+/** 3, 3.0 or 1.2E+03, but not 1.000, which may be one or a thousand. */
+const WHOLE_NUMBER = /^(\d+|\d\.\d+e\+?\d+|\de\+?\d+)([.,]00?)?$/i;
 
 /** Usage records, from a table as spreadsheets and database clients save one. */
 export async function* readUsageCsv(path: string, encoding?: string): AsyncGenerator<FileRecord> {

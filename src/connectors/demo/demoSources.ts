@@ -4,7 +4,6 @@ import { demoDashboards } from './demoDashboards';
 import { demoDbtProject } from './demoDbtProject';
 import { demoPeople } from './demoPeople';
 import { demoWarehouse } from './demoWarehouse';
-import { withLineage } from './withLineage';
 
 export interface DemoSource {
   source: string;
@@ -13,12 +12,12 @@ export interface DemoSource {
 }
 
 /** A web shop's data stack, as three tools would report it. */
-export async function demoSources(now = new Date()): Promise<DemoSource[]> {
+export function demoSources(now = new Date()): DemoSource[] {
   return [
     {
       source: 'demo.warehouse',
       priority: PRIORITIES.warehouse,
-      records: await withLineage(demoWarehouse()),
+      records: demoWarehouse(),
     },
     { source: 'demo.dbt', priority: PRIORITIES.dbt, records: demoDbtProject() },
     {

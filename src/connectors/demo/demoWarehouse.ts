@@ -7,7 +7,7 @@ import { DEMO_TABLES, type DemoTable } from './demoTables';
 
 const DATABASE_URI = relationUri(PLATFORM, { database: DATABASE });
 
-/** What a crawl of the warehouse would find. */
+/** What a crawl of the warehouse would find. The server infers the lineage from the SQL. */
 export function demoWarehouse(): Observation[] {
   const schemas = new Set(DEMO_TABLES.map(schemaOf));
   return [
