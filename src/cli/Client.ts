@@ -1,12 +1,14 @@
 import type { Readable } from 'node:stream';
 import { type Command, Option } from 'commander';
-import { request } from 'undici';
+import { type Dispatcher, request } from 'undici';
 import { type ErrorCode, messageOf, UserError } from '../model/errors';
 
 export interface ClientOptions {
   url: string;
   json?: boolean;
 }
+
+type Response = Dispatcher.ResponseData;
 
 interface Failure {
   errors?: { message: string; extensions?: { code?: ErrorCode } }[];
@@ -34,11 +36,23 @@ export class Client {
   }
 
   async post<Answer>(path: string, type: string, body: string | Readable): Promise<Answer> {
-    const { status, text } = await this.send(path, type, body);
-    const answer = parseAnswer<Answer & Failure>(text);
-    if (!answer) {
-      throw new UserError(`${this.url} answered ${status}, not as Headwater does. Check --url.`);
+    return this.answerOf(await this.send(path, { type, body }));
+  }
+
+  /** The body of an answer that must be of this type, as it arrives. */
+  async download(path: string, type: string): Promise<Readable> {
+    const response = await this.send(path);
+    if (response.statusCode === 200 && response.headers['content-type'] === type) {
+      return response.body;
     }
+    await this.answerOf(response);
+    throw this.notHeadwater(response);
+  }
+
+  private async answerOf<Answer>(response: Response): Promise<Answer> {
+    const text = await response.body.text().catch((error) => Promise.reject(this.noAnswer(error)));
+    const answer = parseAnswer<Answer & Failure>(text);
+    if (!answer) throw this.notHeadwater(response);
     const [error] = answer.errors ?? [];
     if (error) throw new UserError(error.message, error.extensions?.code);
     return answer;
@@ -46,25 +60,30 @@ export class Client {
 
   private async send(
     path: string,
-    type: string,
-    body: string | Readable,
-  ): Promise<{ status: number; text: string }> {
+    { type, body }: { type?: string; body?: string | Readable } = {},
+  ): Promise<Response> {
     const token = process.env.HEADWATER_TOKEN?.trim();
     const headers = { 'content-type': type, authorization: token ? `Bearer ${token}` : undefined };
     try {
       // A large run takes minutes to land, so the answer has no time limit.
-      const options = { method: 'POST', headers, body, headersTimeout: 0 } as const;
-      const response = await request(this.url + path, options);
-      return { status: response.statusCode, text: await response.body.text() };
+      const method = type ? 'POST' : 'GET';
+      return await request(this.url + path, { method, headers, body, headersTimeout: 0 });
     } catch (error) {
-      if (error instanceof UserError) throw error;
-      const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-      throw new UserError(
-        `No answer from ${this.url} (${cause}). Start a server with "headwater serve", or name ` +
-          'one with --url.',
-        'UNAVAILABLE',
-      );
+      throw error instanceof UserError ? error : this.noAnswer(error);
     }
+  }
+
+  private noAnswer(error: unknown): UserError {
+    const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+    return new UserError(
+      `No answer from ${this.url} (${cause}). Start a server with "headwater serve", or name ` +
+        'one with --url.',
+      'UNAVAILABLE',
+    );
+  }
+
+  private notHeadwater({ statusCode }: Response): UserError {
+    return new UserError(`${this.url} answered ${statusCode}, not as Headwater does. Check --url.`);
   }
 }
 

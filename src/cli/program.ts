@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { addAlias } from './commands/alias';
+import { addBackup } from './commands/backup';
 import { addCrawlDatabricks } from './commands/crawlDatabricks';
 import { addImportDbt } from './commands/importDbt';
 import { addImportOpenLineage } from './commands/importOpenLineage';
@@ -9,6 +10,7 @@ import { addKey } from './commands/key';
 import { addImpact } from './commands/impact';
 import { addLineage } from './commands/lineage';
 import { addSearch } from './commands/search';
+import { addRestore } from './commands/restore';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
 
@@ -30,5 +32,7 @@ export function createProgram(): Command {
   addSearch(program);
   addAlias(program);
   addKey(program);
+  addBackup(program);
+  addRestore(program);
   return program;
 }

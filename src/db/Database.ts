@@ -30,8 +30,8 @@ const END_IF_ABANDONED = sql`
   EXCEPTION WHEN invalid_parameter_value THEN NULL;
   END $$;`;
 
-/** The Prisma client's statements are all small, so one that takes this long has no database. */
-const PRISMA_SECONDS = 30;
+/** A look-up, as all of the Prisma client's statements are, that takes this long has no database. */
+const LOOK_UP_SECONDS = 30;
 
 /**
  * One pool, shared by the Prisma client and plain SQL. No session state outlives a transaction, so
@@ -50,16 +50,18 @@ export class Database implements Transaction {
     readonly embedded?: { stop(): Promise<void> },
   ) {
     this.connections = new Connections(config, embedded !== undefined);
-    this.prisma = createPrisma(this.connections.pool, (statement) => {
-      const deadline = embedded ? undefined : new Deadline(PRISMA_SECONDS);
-      return this.connections
-        .use((client) => client.query(statement), deadline)
-        .catch((error) => Promise.reject(deadline?.passed ? unavailable(error) : error));
-    });
+    this.prisma = createPrisma(this.connections.pool, (statement) =>
+      this.briefly((client) => client.query(statement), LOOK_UP_SECONDS),
+    );
   }
 
   query<Row>(statement: Sql, deadline?: Deadline): Promise<Row[]> {
     return this.connections.use((client) => this.on(client).query(statement), deadline);
+  }
+
+  /** For a small statement, which must not hang on a Postgres server that has gone silent. */
+  lookUp<Row>(statement: Sql, seconds = LOOK_UP_SECONDS): Promise<Row[]> {
+    return this.briefly((client) => this.on(client).query(statement), seconds);
   }
 
   execute(statement: Sql): Promise<number> {
@@ -105,6 +107,17 @@ export class Database implements Transaction {
     await this.connections.close();
     await this.prisma.$disconnect();
     await this.embedded?.stop();
+  }
+
+  /** The embedded database is only ever busy, never gone, so it is waited for. */
+  private briefly<Result>(
+    work: (client: PoolClient) => Promise<Result>,
+    seconds: number,
+  ): Promise<Result> {
+    const deadline = this.embedded ? undefined : new Deadline(seconds);
+    return this.connections.use(work, deadline).catch((error) => {
+      throw deadline?.passed ? unavailable(new Error(`no answer in ${seconds} s`)) : error;
+    });
   }
 
   private on(client: PoolClient): Transaction {

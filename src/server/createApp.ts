@@ -6,6 +6,7 @@ import { Metrics } from './monitoring/Metrics';
 import { observeRequests } from './monitoring/observeRequests';
 import { dataModelRoutes } from './routes/compatibility/dataModelRoutes';
 import { integrationRoutes } from './routes/compatibility/integrationRoutes';
+import { backupRoutes } from './routes/backup';
 import { graphqlRoute } from './routes/graphql';
 import { healthRoutes } from './routes/health';
 import { openLineageRoutes } from './routes/openLineage';
@@ -22,6 +23,7 @@ export async function createApp(services: Services): Promise<Express> {
   routes.use(uploadRoute(services));
   routes.use(openLineageRoutes(services));
   routes.use(dataModelRoutes(services), integrationRoutes(services));
+  routes.use(backupRoutes(services));
 
   const origin = services.settings.corsOrigins;
   return express()

@@ -53,6 +53,8 @@ const ROUTES: Record<string, [request: string, allowed: string[]][]> = {
     ['GET /graphql?query={keys{id}}', ADMINS],
     ['POST /GraphQL/', READERS],
   ],
+  'GET /v1/backup': [['GET /v1/backup', ADMINS]],
+  'POST /v1/restore': [['POST /v1/restore', ADMINS]],
   'POST /v1/sources/:source/runs': [
     ['POST /v1/sources/own/runs', OWN_WRITERS],
     ['POST /v1/sources/own/runs?dryRun', READERS],

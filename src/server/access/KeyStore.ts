@@ -44,7 +44,7 @@ export class KeyStore implements Keys {
   }
 
   async find(secret: string): Promise<Key | undefined> {
-    const [key] = await this.db.query<Key>(
+    const [key] = await this.db.lookUp<Key>(
       sql`SELECT ${COLUMNS} FROM api_key WHERE hash = ${hash('sha256', secret)}`,
     );
     return key;
@@ -52,6 +52,6 @@ export class KeyStore implements Keys {
 
   /** Revoked and expired keys count. */
   async hasAny(): Promise<boolean> {
-    return (await this.db.query(sql`SELECT FROM api_key LIMIT 1`)).length > 0;
+    return (await this.db.lookUp(sql`SELECT FROM api_key LIMIT 1`)).length > 0;
   }
 }

@@ -4,6 +4,8 @@ import { needs } from '../access/needs';
 import type { Metrics } from '../monitoring/Metrics';
 import type { Services } from '../Services';
 
+const READY_SECONDS = 5;
+
 /** Public: they tell nothing about the graph, and no key can be checked while Postgres is away. */
 export function healthRoutes({ store }: Services, { registry }: Metrics): Router {
   return Router()
@@ -11,7 +13,7 @@ export function healthRoutes({ store }: Services, { registry }: Metrics): Router
       response.json({ status: 'alive' });
     })
     .get('/readyz', needs('public'), async (_request, response) => {
-      await store.db.query(sql`SELECT 1`);
+      await store.db.lookUp(sql`SELECT 1`, READY_SECONDS);
       response.json({ status: 'ready' });
     })
     .get('/metrics', needs('public'), async (_request, response) => {
