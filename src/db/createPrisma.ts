@@ -1,5 +1,5 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import type { Pool, QueryConfig, QueryResult } from 'pg';
+import { type Pool, type QueryConfig, type QueryResult, types } from 'pg';
 import { PrismaClient } from './generated/client';
 import { unavailable } from './unavailable';
 
@@ -11,7 +11,8 @@ export function createPrisma(
   pool: Pool,
   send: (statement: QueryConfig) => Promise<QueryResult>,
 ): PrismaClient {
-  const adapter = new PrismaPg(Object.assign(pool, { query: send }));
+  const query = (statement: QueryConfig): Promise<QueryResult> => send(withTimesInUtc(statement));
+  const adapter = new PrismaPg(Object.assign(pool, { query }));
   const client = new PrismaClient({ adapter }).$extends({
     query: {
       $allOperations: ({ query, args }) =>
@@ -21,4 +22,13 @@ export function createPrisma(
     },
   });
   return client as unknown as PrismaClient;
+}
+
+/** The adapter drops a time's offset, which is wrong wherever Postgres's time zone is not UTC. */
+function withTimesInUtc(statement: QueryConfig): QueryConfig {
+  const { TIMESTAMPTZ } = types.builtins;
+  const toUtc = (text: string): string => types.getTypeParser(TIMESTAMPTZ)(text).toISOString();
+  const getTypeParser = (oid: number, format?: 'text'): unknown =>
+    oid === TIMESTAMPTZ ? toUtc : statement.types?.getTypeParser(oid, format);
+  return { ...statement, types: { getTypeParser } as QueryConfig['types'] };
 }
