@@ -295,7 +295,8 @@ $$;
 CREATE AGGREGATE merge_claims(jsonb) (SFUNC = merge_two_claims, STYPE = jsonb);
 
 -- Splits at ASCII punctuation and white space only, so that no locale changes where words end.
--- Long words are cut to fit an index entry. Most text is plain, and splits six times faster.
+-- A long word, such as a Chinese paragraph, becomes overlapping pieces that fit an index entry.
+-- Most text is plain, and takes a way that is six times faster.
 CREATE FUNCTION search_words(content text) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 DECLARE
@@ -306,8 +307,9 @@ BEGIN
             string_to_array(replace(replace(replace(folded, '.', ' '), '_', ' '), '-', ' '), ' '), '');
     END IF;
     RETURN ARRAY(
-        SELECT DISTINCT left(word, 100)
-        FROM regexp_split_to_table(folded, '[\x01-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f]+') AS word
+        SELECT DISTINCT substr(word, start, 100)
+        FROM regexp_split_to_table(folded, '[\x01-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f]+') AS word,
+             generate_series(1, least(greatest(length(word) - 50, 1), 10000), 50) AS start
         WHERE word <> '');
 END
 $$;

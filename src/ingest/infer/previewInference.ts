@@ -21,7 +21,8 @@ export async function previewInference(
     SELECT (SELECT coalesce(max(id), 0) FROM resource) AS id, coalesce(max(position), 0) AS position
     FROM run_change WHERE run_id = ${runId}`);
 
-  await tx.execute(sql`SAVEPOINT preview`);
+  // The transaction stands idle while SQL is analysed, for longer than a write's otherwise may.
+  await tx.execute(sql`SAVEPOINT preview; SET LOCAL idle_in_transaction_session_timeout = '10min'`);
   await writeChanges(tx, coverage, runId);
   const inside: Writable = {
     query: tx.query,
