@@ -166,6 +166,8 @@ describe('the picture', () => {
     await expectTrace();
     await tab.page.reload();
     await expectTrace();
+    await tab.button('Path only').click();
+    await expectCards('payments', 'orders', 'large');
     await tab.button('Stop tracing').click();
     await expectCards('shop.export', 'payments', 'orders');
   });

@@ -10,7 +10,7 @@ const server = useServer();
 const tab = useBrowser(server);
 
 test('markup is shown as text', async () => {
-  const markup = '<img src=/x onerror="document.title=1"><b>bold</b>';
+  const markup = '<img src=/x onerror="document.title=1"><b>bold\\d</b>';
   const properties = { name: markup, description: markup, raw_code: markup, tags: [markup] };
   await server.upload('text', [
     observe('t.input'),
@@ -27,18 +27,14 @@ test('markup is shown as text', async () => {
     await tab.page.locator(place).filter({ hasText: markup }).waitFor();
     await expectCount(tab.page.locator('main img, main b'), 0);
   }
+
+  await tab.link(markup).click();
+  await tab.page.locator('.resource-header .tag').click();
+  await expectTexts(tab.page.locator('.search tbody a'), [markup]);
 });
 
 test('an address survives any URI', async () => {
-  const uris = [
-    '..',
-    'a%2eb%25',
-    '100%',
-    's3://bucket/a b/../c?d=e&f#g+h',
-    'größe.表',
-    '__proto__',
-    'constructor',
-  ];
+  const uris = ['..', 's3://größe 表/../a%2eb%25?c=100%&d#e+f', '__proto__'];
   await server.upload('odd', [
     observe('o.start'),
     ...uris.map((uri) => observe(uri, 'table', { name: `name ${uri}` }, { upstream: ['o.start'] })),

@@ -29,15 +29,15 @@ export function composePicture(
     const columnLimit = opened.columns.get(uri)?.limit ?? 0;
     const rows = rowsOf(uri, opened, trace);
     return {
-      ...{
-        kind: 'card',
-        id: uri,
-        card,
-        isRoot: uri === start.root,
-        dimmed: !!trace && !lit.has(uri),
-      },
+      kind: 'card',
+      id: uri,
+      card,
+      isRoot: uri === start.root,
+      dimmed: !!trace && !lit.has(uri),
       sides: { upstream: side('upstream'), downstream: side('downstream') },
-      ...{ columnLimit, rows, hiddenRows: columnLimit && card.fields.totalCount - rows.length },
+      columnLimit,
+      rows,
+      hiddenRows: columnLimit && card.fields.totalCount - rows.length,
     };
   });
   const stubs = cards.flatMap((box) => stubsOf(box, !!trace));

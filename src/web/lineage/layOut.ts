@@ -15,8 +15,10 @@ export function layOut({ boxes, arrows }: Picture): { nodes: BoxNode[]; edges: A
 
   const graph = new Graph().setGraph(settingsFor({ boxes, arrows }));
   boxes.forEach((box, index) => graph.setNode(String(index), sizeOf(box)));
-  for (const { from, to } of arrows)
+  // It stacks the last edge highest, and "412 more" belongs below the rest.
+  for (const { from, to } of arrows.toReversed()) {
     if (from.box !== to.box) graph.setEdge(keyOf(from), keyOf(to), {});
+  }
   layout(graph);
 
   // By the middle of each lane, the width of its widest box, which all its boxes take.

@@ -26,8 +26,8 @@ export function useCamera(nodes: BoxNode[], root: string): Pane {
 
   useEffect(() => {
     if (!ready) return;
-    const anchor =
-      nodes.find(({ id }) => id === used.current) ?? nodes.find(({ id }) => id === root)!;
+    const find = (uri: string): BoxNode | undefined => nodes.find(({ id }) => id === uri);
+    const anchor = find(used.current) ?? find(root) ?? nodes[0];
     const was = before.current?.find(({ id }) => id === anchor.id);
     if (was) {
       // A new layout moves every box. The one just used stays under the pointer.

@@ -47,7 +47,7 @@ export function DetailsTab(subject: { uri: string; asOf?: string }): ReactNode {
         const count = (relation: Relation): number => resource[relation].totalCount;
         const has = (relation: Relation): boolean => count(relation) > 0;
         return (
-          <div className="page with-aside">
+          <div className="page with-aside short-tables">
             <div>
               <Section title="Description">
                 <p className="prose">

@@ -4,6 +4,7 @@ import type { Summary } from '../client/Summary';
 import { ResourceLink } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
 import { Time } from '../parts/Time';
+import { Uri } from '../parts/Uri';
 import { address } from '../shell/address';
 
 export interface Facts {
@@ -20,7 +21,7 @@ export function FactList({ facts }: { facts: Facts }): ReactNode {
   return (
     <Section title="About">
       <dl>
-        <Fact name="URI" values={[<code>{uri}</code>]} />
+        <Fact name="URI" values={[<Uri uri={uri} />]} />
         <Fact name="Owners" values={ownersIn(properties)} />
         <Fact
           name="Defined by"

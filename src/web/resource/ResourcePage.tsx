@@ -48,7 +48,8 @@ export function ResourcePage(): ReactNode {
 function Tabs({ resource }: { resource: Resource }): ReactNode {
   const params = useParams();
   const hasLineage = DIRECTIONS.some((direction) => resource[direction].totalCount > 0);
-  const tab = params.tab ?? (hasLineage ? 'lineage' : 'details');
+  const asked = Object.keys(TABS).find((name) => name === params.tab);
+  const tab = asked ?? (hasLineage ? 'lineage' : 'details');
   return (
     <>
       <ResourceHeader resource={resource}>

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { PAGE } from '../client/Page';
 import { Badge } from '../parts/Badge';
 import { PagedTable } from '../parts/PagedTable';
+import { Uri } from '../parts/Uri';
 
 const CHANGES = `
   query EdgeChanges($id: ID!, $first: Int!, $after: String) {
@@ -21,8 +22,8 @@ export function EdgeChanges({ id }: { id: string }): ReactNode {
       columns={{
         Change: (it) => <Badge value={it.change} />,
         Kind: (it) => <span className="muted nowrap">{it.kind.toLowerCase()}</span>,
-        From: (it) => <code>{it.from}</code>,
-        To: (it) => <code>{it.to}</code>,
+        From: (it) => <Uri uri={it.from} />,
+        To: (it) => <Uri uri={it.to} />,
       }}
     />
   );

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { PAGE } from '../client/Page';
 import { Badge } from '../parts/Badge';
 import { PagedTable } from '../parts/PagedTable';
+import { Uri } from '../parts/Uri';
 
 const PROBLEMS = `
   query Problems($id: ID!, $first: Int!, $after: String) {
@@ -30,7 +31,7 @@ export function Problems({ id }: { id: string }): ReactNode {
       columns={{
         Severity: (it) => <Badge value={it.severity} />,
         Where: (it) => <span className="muted nowrap">{placeOf(it)}</span>,
-        URI: (it) => <code>{it.uri}</code>,
+        URI: (it) => it.uri && <Uri uri={it.uri} />,
         Problem: (it) => <span title={it.code}>{it.message}</span>,
       }}
     />

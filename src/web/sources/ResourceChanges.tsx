@@ -26,18 +26,29 @@ interface Change {
   resource: Summary | null;
 }
 
-export function ResourceChanges({ id, startedAt }: { id: string; startedAt: string }): ReactNode {
+interface Props {
+  id: string;
+  startedAt: string;
+  finishedAt: string | null;
+}
+
+export function ResourceChanges({ id, startedAt, finishedAt }: Props): ReactNode {
+  // What no source observes any more is opened as of a time when this one did.
+  const timeOf = ({ change, resource }: Change): string | undefined => {
+    if (resource?.observed) return undefined;
+    return change === 'REMOVED' ? startedAt : (finishedAt ?? undefined);
+  };
   return (
     <PagedTable<Change>
       query={CHANGES}
       variables={{ id }}
       columns={{
         Change: (it) => <Badge value={it.change} />,
-        Resource: ({ change, uri, resource }) =>
-          resource ? (
-            <ResourceLink resource={resource} asOf={change === 'REMOVED' ? startedAt : undefined} />
+        Resource: (it) =>
+          it.resource ? (
+            <ResourceLink resource={it.resource} asOf={timeOf(it)} />
           ) : (
-            <code>{uri}</code>
+            <code>{it.uri}</code>
           ),
         Type: ({ resource }) => resource && <TypeName type={resource.type} />,
         Properties: (it) => <code className="muted">{differences(it)}</code>,

@@ -16,7 +16,7 @@ const RUN = `
   query Run($id: ID!) {
     run(id: $id) {
       ...Report
-      actor error
+      actor error finishedAt
       resourceChanges(first: 0) { totalCount }
       edgeChanges(first: 0) { totalCount }
     }
@@ -26,6 +26,7 @@ const RUN = `
 interface Run extends Report {
   actor: string | null;
   error: string | null;
+  finishedAt: string | null;
   resourceChanges: { totalCount: number };
   edgeChanges: { totalCount: number };
 }
@@ -45,7 +46,7 @@ export function RunPage(): ReactNode {
 function RunReport({ run }: { run: Run }): ReactNode {
   const { id, source, startedAt, actor, error } = run;
   return (
-    <div className="page">
+    <div className="page short-tables">
       <header className="row">
         <nav aria-label="Source" className="breadcrumb">
           <Link href={address('/sources', { source: source.name })}>{source.name}</Link>
@@ -68,7 +69,7 @@ function RunReport({ run }: { run: Run }): ReactNode {
         <Problems id={id} />
       </Section>
       <Section title="Changes to resources" count={run.resourceChanges.totalCount}>
-        <ResourceChanges id={id} startedAt={startedAt} />
+        <ResourceChanges id={id} startedAt={startedAt} finishedAt={run.finishedAt} />
       </Section>
       <Section title="Changes to edges" count={run.edgeChanges.totalCount}>
         <EdgeChanges id={id} />
