@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'QUERY_TOO_LONG'
   | 'PAGE_TOO_LARGE'
   | 'TOO_MANY_OBJECTS'
+  | 'ANSWER_TOO_LARGE'
   | 'TIMEOUT'
   | 'RATE_LIMITED';
 

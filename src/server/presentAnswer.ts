@@ -3,20 +3,23 @@ import { unwrapResolverError } from '@apollo/server/errors';
 import type { Locals } from 'express';
 import type { GraphQLFormattedError } from 'graphql';
 import type { Context } from '../api/Context';
+import type { ObjectBudget } from './limits/ObjectBudget';
+import { refuseAnswer } from './limits/refuseAnswer';
 import type { Services } from './Services';
 import { type ShownError, showError } from './showError';
 
 export interface GraphqlContext extends Context {
+  budget: ObjectBudget;
   locals: Locals;
 }
 
 /** One failed batch fails every field that waited for it. */
 const MOST_ERRORS = 100;
 
-/** The last step of a GraphQL request: decides what the client sees of its errors. */
+/** The last step of a GraphQL request: decides what the client sees of its data and errors. */
 export function presentAnswer({ log }: Services): ApolloServerPlugin<GraphqlContext> {
   return {
-    requestDidStart: async ({ contextValue: { locals } }) => ({
+    requestDidStart: async ({ contextValue: { budget, locals } }) => ({
       async willSendResponse({ response, operation, errors: thrown = [] }) {
         locals.writes = operation?.operation === 'mutation';
         if (response.body.kind !== 'single') return;
@@ -31,6 +34,12 @@ export function presentAnswer({ log }: Services): ApolloServerPlugin<GraphqlCont
           return { ...error, ...shown.get(cause) };
         };
         result.errors = result.errors?.slice(0, MOST_ERRORS).map(present);
+
+        const refusal = refuseAnswer(result.data, budget);
+        if (refusal) {
+          result.data = null;
+          result.errors = [showError(log, locals.requestId, refusal)];
+        }
 
         const codes = result.errors?.map(({ extensions }) => String(extensions?.code)) ?? [];
         locals.code = codes[0];

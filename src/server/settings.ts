@@ -23,6 +23,7 @@ const SETTINGS = {
   oidcRoles: ['HEADWATER_OIDC_ROLES', roleList.prefault('reader=reader,writer=writer,admin=admin')],
   maxBodyMb: ['HEADWATER_MAX_BODY_MB', positive.max(256).default(64)],
   maxUploadMb: ['HEADWATER_MAX_UPLOAD_MB', positive.default(4096)],
+  maxObjects: ['HEADWATER_MAX_OBJECTS', positive.int().default(250_000)],
   requestsPerMinute: ['HEADWATER_REQUESTS_PER_MINUTE', positive.int().default(60_000)],
   uploadUrlSeconds: ['HEADWATER_UPLOAD_URL_SECONDS', positive.max(86_400).default(900)],
   adjacencyIndex: ['HEADWATER_ADJACENCY_INDEX', z.stringbool().default(true)],

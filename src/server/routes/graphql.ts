@@ -7,6 +7,8 @@ import { UserError } from '../../model/errors';
 import { needs } from '../access/needs';
 import { checkQuery } from '../limits/checkQuery';
 import { jsonBody } from '../limits/jsonBody';
+import { limitObjects } from '../limits/limitObjects';
+import { ObjectBudget } from '../limits/ObjectBudget';
 import type { Middleware } from '../Middleware';
 import { type GraphqlContext, presentAnswer } from '../presentAnswer';
 import { requestContext } from '../requestContext';
@@ -14,7 +16,7 @@ import type { Services } from '../Services';
 
 export async function graphqlRoute(services: Services): Promise<Router> {
   const apollo = new ApolloServer<GraphqlContext>({
-    schema: buildApiSchema(),
+    schema: limitObjects(buildApiSchema()),
     introspection: true,
     includeStacktraceInErrorResponses: false,
     stopOnTerminationSignals: false,
@@ -33,7 +35,7 @@ export async function graphqlRoute(services: Services): Promise<Router> {
   });
   await apollo.start();
   const answer = expressMiddleware(apollo, {
-    context: async ({ req, res }) => ({ ...requestContext(services, req), locals: res.locals }),
+    context: async ({ req, res }) => ({ ...requestContext(services, req), budget: new ObjectBudget(services.settings.maxObjects), locals: res.locals }),
   });
   const handlers = [needs('reader'), jsonBody(services.settings), checkRequest, answer];
   return Router().all('/graphql', handlers);
