@@ -1,5 +1,6 @@
 import { useServer } from '../support/TestServer';
 import { createKey } from './createKey';
+import { logOf } from './logOf';
 
 const HOLDERS = ['reader', 'otherWriter', 'ownWriter', 'writer', 'admin'];
 const EVERYONE = ['nobody', 'wrong', 'revoked', ...HOLDERS];
@@ -107,8 +108,7 @@ test('the table has every mutation of the live schema', async () => {
 });
 
 test('the table has every route of the live server, and each declares a role', () => {
-  const lines = server.process.output.stderr.split('\n').filter((line) => line.startsWith('{'));
-  const routes = lines.map((line) => JSON.parse(line)).filter((it) => it.route && !it.requestId);
+  const routes = logOf(server).filter((entry) => entry.route && !entry.requestId);
   expect(routes.filter(({ level }) => level === 'error')).toEqual([]);
   expect(routes.map(({ route }) => route).sort()).toEqual(Object.keys(ROUTES).sort());
 });

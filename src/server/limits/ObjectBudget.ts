@@ -1,5 +1,8 @@
 import { UserError } from '../../model/errors';
 
+/** An item that is only loaded takes several times less memory than one that is answered. */
+const TRUSTED_PER_OBJECT = 4;
+
 /** Counts the objects of one GraphQL request against the limit. */
 export class ObjectBudget {
   private readonly counts = { trusted: 0, loaded: 0, answered: 0 };
@@ -12,14 +15,15 @@ export class ObjectBudget {
 
   /** Whether a page may be loaded uncounted, since even a full one would fit. */
   trust(size: number): boolean {
-    if (this.counts.trusted + size > this.limit) return false;
+    if (this.counts.trusted + size > TRUSTED_PER_OBJECT * this.limit) return false;
     this.counts.trusted += size;
     return true;
   }
 
-  /** Answers whether the request is still within the limit. */
-  spend(on: 'loaded' | 'answered', objects: number): boolean {
+  /** Answers whether the request is still within the limit, once the rest of the batch has spent. */
+  async spend(on: 'loaded' | 'answered', objects: number): Promise<boolean> {
     this.counts[on] += objects;
+    await Promise.resolve();
     return !this.exceeded;
   }
 

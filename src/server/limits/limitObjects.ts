@@ -28,7 +28,7 @@ const EMPTY_PAGE = { totalCount: 0, pageInfo: { hasNextPage: false }, nodes: [],
  * A query's text cannot tell its size: three levels of `upstream` could hold a million objects, and
  * usually hold fifty. So each list is counted when its length is known, before its items are
  * expanded. That alone would be late for pages, which are loaded for all their parents in one
- * batch. So once the pages asked for could pass the limit, further ones are first asked only for
+ * batch. So once the pages asked for could fill the memory, further ones are first asked only for
  * their totals, which adds one batch and no more.
  */
 export function limitObjects(schema: GraphQLSchema): GraphQLSchema {
@@ -49,15 +49,16 @@ export function limitObjects(schema: GraphQLSchema): GraphQLSchema {
 function page(resolve: Resolver): Resolver {
   return (source, args, context, info) => {
     const { budget } = context;
-    const load = (first = args.first): unknown => resolve(source, { ...args, first }, context, info);
+    const load = (first = args.first): unknown =>
+      resolve(source, { ...args, first }, context, info);
     if (budget.exceeded) return EMPTY_PAGE;
     // The resolver refuses a size that is out of range.
     if (args.first <= 0 || args.first > limits.pageSize) return load();
     if (onlyCounts(info)) return load(0);
     if (budget.trust(args.first)) return load();
-    return totalOf(load(0)).then((total) =>
-      budget.spend('loaded', Math.min(args.first, total)) ? load() : EMPTY_PAGE,
-    );
+    return totalOf(load(0))
+      .then((total) => budget.spend('loaded', Math.min(args.first, total)))
+      .then((fits) => (fits ? load() : EMPTY_PAGE));
   };
 }
 
@@ -75,19 +76,18 @@ async function totalOf(loading: unknown): Promise<number> {
 }
 
 function list(resolve: Resolver): Resolver {
-  return (source, args, context, info) => {
+  return async (source, args, context, info) => {
     if (context.budget.exceeded) return [];
-    const count = (items?: unknown[] | null): unknown =>
-      !items?.length || context.budget.spend('answered', items.length * weighItem(info)) ? items : [];
-    const items = resolve(source, args, context, info) as unknown[] | Promise<unknown[]>;
-    return items instanceof Promise ? items.then(count) : count(items);
+    const items = (await resolve(source, args, context, info)) as unknown[] | null | undefined;
+    if (!items?.length) return items;
+    return (await context.budget.spend('answered', items.length * weighItem(info))) ? items : [];
   };
 }
 
 /** All the paths of a page are built before the first is returned, but their lengths are known. */
 function path(resolve: Resolver): Resolver {
-  return (edge, args, context, info) =>
-    context.budget.spend('answered', (edge.depth! + 1) * weighItem(info))
-      ? resolve(edge, args, context, info)
-      : [];
+  return async (edge, args, context, info) => {
+    const fits = await context.budget.spend('answered', (edge.depth! + 1) * weighItem(info));
+    return fits ? resolve(edge, args, context, info) : [];
+  };
 }

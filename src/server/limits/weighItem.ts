@@ -25,7 +25,8 @@ export function weighItem({ fieldNodes, returnType, fragments }: GraphQLResolveI
     let weight = 0;
     for (const selection of set?.selections ?? []) {
       if (selection.kind === Kind.FIELD) weight += weighField(type, selection);
-      else if (selection.kind === Kind.INLINE_FRAGMENT) weight += weigh(type, selection.selectionSet);
+      else if (selection.kind === Kind.INLINE_FRAGMENT)
+        weight += weigh(type, selection.selectionSet);
       else weight += weigh(type, fragments[selection.name.value].selectionSet);
     }
     return weight;

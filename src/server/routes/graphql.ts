@@ -35,7 +35,11 @@ export async function graphqlRoute(services: Services): Promise<Router> {
   });
   await apollo.start();
   const answer = expressMiddleware(apollo, {
-    context: async ({ req, res }) => ({ ...requestContext(services, req), budget: new ObjectBudget(services.settings.maxObjects), locals: res.locals }),
+    context: async ({ req, res }) => ({
+      ...requestContext(services, req),
+      budget: new ObjectBudget(services.settings.maxObjects),
+      locals: res.locals,
+    }),
   });
   const handlers = [needs('reader'), jsonBody(services.settings), checkRequest, answer];
   return Router().all('/graphql', handlers);
