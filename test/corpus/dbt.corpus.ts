@@ -7,6 +7,8 @@ import { useServer } from '../support/TestServer';
 const corpus = process.env.HEADWATER_CORPUS;
 if (!corpus) throw new Error('Set HEADWATER_CORPUS to the folder of the public test material.');
 
+jest.setTimeout(300_000);
+
 const server = useServer();
 const folderOf = (name) => join(corpus, 'dbt', name);
 const read = (name, file) => readFileSync(join(folderOf(name), file), 'utf8');

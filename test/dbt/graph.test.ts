@@ -277,3 +277,15 @@ test("finds an old manifest's project by its MD5, and takes other names from fla
     'postgres.db.example.com.old.analytics.b',
   ]);
 });
+
+test('imports a cycle of ephemeral models, which "dbt parse" lets through', async () => {
+  const { add, write } = dbtProject('loop');
+  const config = { materialized: 'ephemeral' };
+  const first = add('model.first', { config, parents: [add('seed.start')] });
+  const second = add('model.second', { config, parents: [first] });
+  first.depends_on.nodes.push(second.unique_id);
+  add('model.end', { parents: [second] });
+  await importDbt(server, write());
+  const prefix = 'postgres.default.loop.analytics';
+  expect(await server.uris(`${prefix}.end`, 'upstream')).toEqual([`${prefix}.start`]);
+});

@@ -7,14 +7,16 @@ import type { Node, Reference } from './Project';
 // passes through ephemeral models, which define none.
 
 export function upstreamTables(node: Node): string[] {
-  const ofParents = node.parents.flatMap((parent) => parent.table?.uri ?? []);
-  const ofEphemerals = ephemeralParents(node).flatMap(upstreamTables);
-  return [...new Set([...ofParents, ...ofEphemerals, ...node.outsideTables])];
+  const uris = withEphemerals(node).flatMap(({ parents, outsideTables }) => [
+    ...parents.flatMap((parent) => parent.table?.uri ?? []),
+    ...outsideTables,
+  ]);
+  return [...new Set(uris)];
 }
 
-/** The statement-level dependencies of a node's table: its own and its ephemeral parents'. */
+/** The statement-level dependencies of a node's table. */
 export function statementReferences(node: Node): Reference[] {
-  return [...new Set([...node.references, ...ephemeralParents(node).flatMap(statementReferences)])];
+  return withEphemerals(node).flatMap(({ references }) => references);
 }
 
 /** References as edges from the columns of nodes. */
@@ -29,8 +31,15 @@ export function tableFields(references: Reference[], reader: Node): Relationship
   return toEntries(others, (owner) => owner.table!.uri);
 }
 
-function ephemeralParents(node: Node): Node[] {
-  return node.parents.filter(({ manifest }) => manifest.config?.materialized === 'ephemeral');
+/** A node and the ephemeral models whose SQL runs as part of its own. */
+function withEphemerals(node: Node): Node[] {
+  const found = new Set([node]);
+  for (const { parents } of found) {
+    for (const parent of parents) {
+      if (parent.manifest.config?.materialized === 'ephemeral') found.add(parent);
+    }
+  }
+  return [...found];
 }
 
 function throughEphemerals(reference: Reference): Reference[] {
