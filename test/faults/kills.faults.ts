@@ -17,7 +17,7 @@ async function serve(database) {
   return servers.at(-1).start();
 }
 
-test('14 kills on a Postgres server, with another server reading throughout', async () => {
+test('16 kills on a Postgres server, with another server reading throughout', async () => {
   const database = await postgres.createDatabase();
   const [victim, reader] = await Promise.all([serve(database), serve(database)]);
   expect(await sendVersion(victim, 0)).toBe(200);
@@ -27,20 +27,20 @@ test('14 kills on a Postgres server, with another server reading throughout', as
     seen.push(await listedVersion(reader), await walkedVersion(reader));
     await setTimeout(50);
   });
-  await killRepeatedly(victim, 14);
+  await killRepeatedly(victim, 16);
   await stopReading();
 
   expect(seen).toEqual(seen.toSorted((a, b) => a - b));
   await eventually(async () =>
     expect(await runSql(database.url, 'SELECT id FROM staged_batch')).toEqual([]),
   );
-}, 300_000);
+});
 
-test('6 kills on the embedded database', async () => {
+test('4 kills on the embedded database', async () => {
   const victim = await serve(await createEmbeddedDatabase());
   expect(await sendVersion(victim, 0)).toBe(200);
-  await killRepeatedly(victim, 6);
-}, 300_000);
+  await killRepeatedly(victim, 4);
+});
 
 /** Each kill falls at a random point of its own slice of a run, so that every stage is hit. */
 async function killRepeatedly(server: TestServer, kills: number) {

@@ -36,7 +36,7 @@ async function statusOf(path: string) {
 test.each([
   ['a restart', 'SIGINT', postgres],
   ['a crash', 'SIGQUIT', postgres],
-  ['a crash behind PgBouncer', 'SIGQUIT', pgBouncer],
+  ['a crash, behind PgBouncer,', 'SIGQUIT', pgBouncer],
 ] as const)('%s of Postgres under load: 503, then recovery', async (_, signal, route) => {
   await serve(route);
   const [reads, writes] = [new Set(), new Set()];
