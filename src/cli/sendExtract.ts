@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Extract } from '../connectors/Extract';
-import { UserError } from '../model/errors';
+import { quote, UserError } from '../model/errors';
 import type { UploadRecord } from '../model/records';
 import { Client } from './Client';
 import { withProgress } from './output';
@@ -21,15 +21,13 @@ export function withExtractOptions(command: Command): Command {
 /** Sends what a connector reads as one run, and prints the report. */
 export async function sendExtract(extract: Extract, options: ExtractOptions): Promise<void> {
   const client = new Client(options);
+  const source = options.source ?? extract.source;
+  if (extract.settings.openProperties) await refuseClosedSource(client, source);
   const { openRun } = await client.graphql<{ openRun: { id: string } }>(
     `mutation ($source: String!, $settings: SourceSettingsInput, $dryRun: Boolean) {
       openRun(source: $source, settings: $settings, dryRun: $dryRun) { id }
     }`,
-    {
-      source: options.source ?? extract.source,
-      settings: extract.settings,
-      dryRun: options.dryRun,
-    },
+    { source, settings: extract.settings, dryRun: options.dryRun },
   );
   const { id } = openRun;
   const abort = (reason?: string): Promise<unknown> =>
@@ -57,6 +55,19 @@ export async function sendExtract(extract: Extract, options: ExtractOptions): Pr
     () => finish(client, id, extract, options),
   );
   await reportRun(client, id, options);
+}
+
+/** One that was configured or uploaded to before the first import would skip nearly every record. */
+async function refuseClosedSource(client: Client, name: string): Promise<void> {
+  const { source } = await client.graphql<{ source: { openProperties: boolean } | null }>(
+    'query ($name: String!) { source(name: $name) { openProperties } }',
+    { name },
+  );
+  if (!source || source.openProperties) return;
+  throw new UserError(
+    `The source ${quote(name)} does not take the properties that this import sends. Set its ` +
+      'openProperties with configureSource, or name another with --source.',
+  );
 }
 
 async function feed(client: Client, id: string, { records }: Extract): Promise<void> {

@@ -36,6 +36,19 @@ test('sending it again, in any way, moves lastObserved and not firstObserved', a
   expect(seen[1].lastObserved < seen[2].lastObserved).toBe(true);
 });
 
+test('a large upload moves lastObserved of all that it sends, and of nothing else', async () => {
+  const all = tables('large', 1_100);
+  const lastObserved = (i: number) => server.resource(`large.t${i}`, 'lastObserved');
+  await server.upload('large', all);
+  const first = await lastObserved(0);
+  await server.upload('large', all.slice(1));
+  expect(await lastObserved(0)).toEqual(first);
+  expect(await lastObserved(1)).not.toEqual(first);
+  await server.upload('large', all);
+  expect(await lastObserved(0)).toEqual(await lastObserved(1));
+  expect(await lastObserved(0)).not.toEqual(first);
+});
+
 test('no source can erase the lineage of another', async () => {
   await server.upload('first', [table('e.t', 'e.a', 'e.both')]);
   await server.upload('second', [table('e.t', 'e.b', 'e.both')]);

@@ -49,6 +49,12 @@ test('an import without a catalog or compiled code changes nothing, and says why
   expect(messageOf(run, 'DBT_NO_COMPILED_CODE')).toContain('an earlier import is kept for 2');
 });
 
+test('an import into a source without open properties is refused with the remedy', async () => {
+  await server.query('mutation { configureSource(name: "dbt.closed", priority: 1) { name } }');
+  const { code, stderr } = await server.cli(['import', 'dbt', project('closed')()]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Set its openProperties')]);
+});
+
 test('what is kept does not keep a removed model or a dropped column alive', async () => {
   await importDbt(server, project('less')());
   await importDbt(

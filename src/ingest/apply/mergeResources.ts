@@ -24,17 +24,20 @@ export async function mergeResources(
     ON CONFLICT DO NOTHING`);
 }
 
+/** The claims are sorted once for all groups. ORDER BY in each aggregate would sort each group. */
 const OBSERVED = sql`
   SELECT resource_id AS id,
-         merge_claims(properties ORDER BY ${CLAIM_ORDER})
-           || CASE WHEN min(origin) = 'inferred' THEN '{"inferred": true}' ELSE '{}' END::jsonb
-           AS properties,
-         (array_agg(parent_id ORDER BY ${CLAIM_ORDER}) FILTER (WHERE parent_id IS NOT NULL))[1]
-           AS parent_id
-  FROM observation
-  JOIN scope ON scope.id = scope_id
-  JOIN source ON source.id = source_id
-  WHERE resource_id IN (SELECT id FROM touched)
+         CASE min(origin) WHEN 'inferred' THEN merge_claims(properties) || '{"inferred": true}'
+              ELSE merge_claims(properties) END AS properties,
+         (array_agg(parent_id) FILTER (WHERE parent_id IS NOT NULL))[1] AS parent_id
+  FROM (
+    SELECT resource_id, parent_id, origin, properties
+    FROM observation
+    JOIN scope ON scope.id = scope_id
+    JOIN source ON source.id = source_id
+    WHERE resource_id IN (SELECT id FROM touched)
+    ORDER BY resource_id, ${CLAIM_ORDER}
+  ) AS claim
   GROUP BY resource_id`;
 
 /** OFFSET 0 keeps each test a look-up, where the planner might hash a whole table. */
@@ -77,7 +80,9 @@ const MERGED = sql`
     WHERE ${IS_REFERRED_TO}
   )
   SELECT id, uri, is_new, observed, parent_id,
-         jsonb_build_object('type', ${UNKNOWN_TYPE}::text, 'name', uri) || properties AS properties,
+         CASE WHEN properties ?& '{type,name}' THEN properties
+              ELSE jsonb_build_object('type', ${UNKNOWN_TYPE}::text, 'name', uri) || properties
+         END AS properties,
          search_words(concat_ws(' ', uri, properties ->> 'name', properties ->> 'description')) AS words
   FROM (
     SELECT *, true AS observed FROM (${OBSERVED}) AS claimed

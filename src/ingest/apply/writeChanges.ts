@@ -2,6 +2,7 @@ import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { queueChangedSql } from '../infer/queueAnalysis';
 import { createTemp } from './createTemp';
+import { markSeen } from './markSeen';
 import { mergeResources } from './mergeResources';
 import { nextRevision, type Revision } from './nextRevision';
 import { type Coverage, OUTGOING } from './planChanges';
@@ -46,15 +47,6 @@ function findTouched(tx: Transaction, { deletedSourceId }: Coverage): Promise<nu
         UNION SELECT id, uri, false FROM resource JOIN referred USING (id) WHERE NOT observed
       )`,
   );
-}
-
-async function markSeen(tx: Transaction, coverage: Coverage, { at }: Revision): Promise<void> {
-  const snapshotted = coverage.unseenSince ? [] : coverage.scopeIds;
-  await tx.execute(sql`UPDATE scope SET snapshot_at = ${at} WHERE id = ANY(${snapshotted})`);
-  await tx.execute(sql`
-    UPDATE observation SET seen_at = ${at} FROM sent
-    WHERE (observation.resource_id, observation.scope_id) = (sent.resource_id, sent.scope_id)
-      AND sent.properties IS NULL AND sent.scope_id <> ALL(${snapshotted})`);
 }
 
 async function writeObservations(tx: Transaction, { at }: Revision): Promise<void> {
