@@ -10,13 +10,14 @@ export async function* readJsonRecords(
   encoding?: string,
 ): AsyncGenerator<FileRecord> {
   const { head, text } = await peek(readText(path, encoding));
-  const read = holdsLines(path, head.trimStart()) ? readJsonLines : readJsonValues;
-  yield* read(text, nameOf(path));
+  const start = head.trimStart();
+  const isArray = start.startsWith('[');
+  if (!isArray && holdsLines(path, start)) yield* readJsonLines(text, nameOf(path));
+  else yield* readJsonValues(text, nameOf(path), isArray);
 }
 
 /** Standard input has no name to go by, and many tools call their JSON Lines `.json`. */
 function holdsLines(path: string, head: string): boolean {
-  if (head.startsWith('[')) return false;
   if (/\.(jsonl|ndjson)(\.gz)?$/i.test(path)) return true;
   if (head === '') return path === '-';
   // The first line may be a broken one.

@@ -1,5 +1,7 @@
-import { basename, dirname } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { basename, dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { BIN } from '../support/headwater';
 import { observe, table } from '../support/observe';
 import { scratchFile } from '../support/scratch';
 import { useServer } from '../support/TestServer';
@@ -52,6 +54,18 @@ test('text survives the reading of a large array', async () => {
   expect(JSON.stringify(stored)).toBe(JSON.stringify({ description, meta }));
 });
 
+test('an array need not fit in memory', () => {
+  const path = scratchFile('a.json', `[${`"${'x'.repeat(20_000)}",`.repeat(3_000)}0]`);
+  const reader = join(BIN, '../readJsonRecords.js');
+  const count = `(async () => {
+    let count = 0;
+    for await (const _ of require(process.argv[1]).readJsonRecords(process.argv[2])) count++;
+    process.stdout.write(String(count));
+  })()`;
+  const args = ['--max-old-space-size=32', '-e', count, reader, path];
+  expect(execFileSync(process.execPath, args, { encoding: 'utf8' })).toBe('3001');
+});
+
 test('a problem names its own file, and its line or position', async () => {
   const { code, stdout, stderr } = await upload('places', {
     'a.jsonl': `${lines(table('places.a'))}\n{"uri": oops}\n${lines(table('places.b'))}`,
@@ -91,6 +105,7 @@ describe('a bad last file changes nothing', () => {
   test.each([
     ['b.json', array.slice(0, -2), 'The JSON in b.json is cut short.'],
     ['b.json', array.replace('"lost.a"', 'lost'), 'Line 3 of b.json is not JSON (Unexpected "l")'],
+    ['b.json', `${array}{"uri": "a"}`, 'an object follows the array'],
     ['b.json', '', 'There is no JSON in b.json.'],
     ['b.json', `{"all": [${`"${'x'.repeat(999)}",`.repeat(5_000)}0]}`, 'larger than the limit'],
     ['b.jsonl', many.slice(0, -9), 'Line 2500 of b.jsonl is not JSON and has no line break'],

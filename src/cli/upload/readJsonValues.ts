@@ -7,16 +7,21 @@ import type { FileRecord } from './FileRecord';
 export async function* readJsonValues(
   text: AsyncIterable<string>,
   name: string,
+  isArray: boolean,
 ): AsyncGenerator<FileRecord> {
-  const parser = new JSONParser({ paths: ['$', '$.*'], keepStack: false, separator: '' });
+  // The parser keeps whatever it is asked for, so of an array it is asked only for the items.
+  const parser = new JSONParser({
+    paths: [isArray ? '$.*' : '$'],
+    keepStack: false,
+    separator: '',
+  });
   const records: FileRecord[] = [];
-  let [line, recordLength, empty] = [1, 0, true];
-  parser.onValue = ({ value, key, stack }) => {
-    const isRecord = stack.length === 0 ? !Array.isArray(value) : typeof key === 'number';
-    empty = false;
-    if (!isRecord) return;
+  let [line, recordLength] = [1, 0];
+  let empty = !isArray;
+  parser.onValue = ({ value, key }) => {
+    if (typeof key === 'string') throw new Error('an object follows the array');
     records.push({ value });
-    recordLength = 0;
+    [recordLength, empty] = [0, false];
   };
 
   for await (const piece of text) {
