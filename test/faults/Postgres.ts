@@ -61,7 +61,11 @@ abstract class Service {
 
 /** A new cluster or, given a primary, a streaming replica of it. */
 export class Postgres extends Service {
-  constructor(private readonly primary?: Postgres) {
+  constructor(
+    private readonly primary?: Postgres,
+    // In tests only processes are killed, never the machine, so nothing needs to reach the disk.
+    private readonly settings = ['fsync=off'],
+  ) {
     super();
   }
 
@@ -76,8 +80,7 @@ export class Postgres extends Service {
         : ['initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--locale=C'];
       execFileSync(findProgram(program), [...args, '--no-sync', '-D', 'data'], this.options);
     }
-    // Only processes are killed here, never the machine, so nothing needs to reach the disk.
-    const settings = ['-c', 'fsync=off', '-c', 'unix_socket_directories='];
+    const settings = [...this.settings, 'unix_socket_directories='].flatMap((it) => ['-c', it]);
     return ['postgres', '-D', 'data', '-h', '127.0.0.1', '-p', `${this.port}`, ...settings];
   }
 }

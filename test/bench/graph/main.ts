@@ -18,7 +18,7 @@ import { writeFiles } from './writeFiles';
 const { values: flags } = parseArgs({
   options: { scale: { type: 'string', default: '1' }, 'database-url': { type: 'string' } },
 });
-const SETTINGS = ['shared_buffers=2GB', 'max_wal_size=8GB', 'fsync=on'];
+const SETTINGS = ['shared_buffers=2GB', 'max_wal_size=8GB'];
 
 void main(Number(flags.scale));
 
@@ -44,8 +44,14 @@ async function main(scale: number) {
   }
 }
 
-async function onServer<Result>(database: TestDatabase, scale: number, work: (it: Subject) => Promise<Result>) {
-  console.error(`Measuring at scale ${scale} on ${database.url ? 'Postgres' : 'the embedded database'}`);
+async function onServer<Result>(
+  database: TestDatabase,
+  scale: number,
+  work: (it: Subject) => Promise<Result>,
+) {
+  console.error(
+    `Measuring at scale ${scale} on ${database.url ? 'Postgres' : 'the embedded database'}`,
+  );
   const graph = generateGraph(scale);
   const server = new TestServer({ database, env: { HEADWATER_LOG_LEVEL: 'warn' } });
   try {
@@ -103,7 +109,16 @@ async function settle({ url }: TestDatabase) {
 
 function describe({ graph: { nodes, usage, hub, downstream } }: Subject) {
   const edges = (ofColumns: boolean) =>
-    nodes.reduce((sum, it) => sum + ((it.type === 'column') === ofColumns ? (it.upstream?.length ?? 0) : 0), 0);
-  const [resources, lineage, fields, uses, reach] = [nodes.length, edges(false), edges(true), usage.length, downstream(hub).size].map((it) => it.toLocaleString('en'));
+    nodes.reduce(
+      (sum, it) => sum + ((it.type === 'column') === ofColumns ? (it.upstream?.length ?? 0) : 0),
+      0,
+    );
+  const [resources, lineage, fields, uses, reach] = [
+    nodes.length,
+    edges(false),
+    edges(true),
+    usage.length,
+    downstream(hub).size,
+  ].map((it) => it.toLocaleString('en'));
   return `${resources} resources, ${lineage} resource-level edges, ${fields} column edges and ${uses} usage records. The hub reaches ${reach} resources.`;
 }
