@@ -98,6 +98,14 @@ test('it names the users to warn and the owners, and counts by type', async () =
   expect(await impact(['board'], 'users { totalCount }', 60)).toEqual({ users: { totalCount: 2 } });
 });
 
+test('an owner may be a name or an object with one, and anything else is passed over', async () => {
+  const native_owners = [{ email: 'bi@example.com', name: 'BI' }, { name: 'Ops' }, 7, null, ''];
+  await server.upload('s', [observe('owned', 'table', { native_owners, meta: { owner: 'Ops' } })]);
+  const owners = ['bi@example.com', 'Ops'];
+  expect(await server.resource('owned', 'owners')).toEqual({ owners });
+  expect(await impact(['owned'], 'owners')).toEqual({ owners: owners.toSorted() });
+});
+
 test('the affected can be filtered and paged', async () => {
   const page = (after) => `affected(types: ["table"], first: 3, after: ${JSON.stringify(after)}) {
     totalCount edges { node { uri } } pageInfo { hasNextPage endCursor } }`;

@@ -4,6 +4,7 @@ import { loadObservers } from '../../graph/resources/loadObservers';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import { loadSources } from '../../graph/runs/sources';
 import { loadProperty } from '../../graph/search/loadProperty';
+import { ownersOf } from '../../model/ownersOf';
 import type { Properties } from '../../model/records';
 import { DateTime, Json } from '../scalars';
 import { Resource } from '../types/Resource';
@@ -68,6 +69,11 @@ export class PropertyResolver {
   @FieldResolver(() => String, { nullable: true, description: 'The address of its icon.' })
   async iconUrl(@Root() node: ResourceNode): Promise<unknown> {
     return (await this.properties(node)).icon_url;
+  }
+
+  @FieldResolver(() => [String], { description: 'From `native_owners` and `meta.owner`.' })
+  async owners(@Root() node: ResourceNode): Promise<string[]> {
+    return ownersOf(await this.properties(node));
   }
 
   @FieldResolver(() => Boolean, {

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
+import { ownersOf } from '../../model/ownersOf';
+import type { Properties } from '../../model/records';
 import type { GraphReader } from '../GraphReader';
 import { listUsersOfAny, type UsageTotal } from '../listUsage';
 import { type Lazy, Pager, type PageRequest } from '../paging';
@@ -64,18 +66,12 @@ export class ImpactAnalysis {
     return listUsersOfAny(this.graph, this.concernedIds(), { first, after, days: this.days });
   }
 
-  /** Either property may be one name or a list, and an owner an object with an email or a name. */
   async owners(): Promise<string[]> {
-    const rows = await this.graph.query<{ owner: string }>(sql`
-      SELECT DISTINCT owner COLLATE "C" FROM resource,
-        jsonb_path_query(
-          jsonb_build_array(properties -> 'native_owners', properties #> '{meta,owner}'),
-          'lax $[*][*]') AS entry,
-        coalesce(entry ->> 'email', entry ->> 'name',
-                 CASE jsonb_typeof(entry) WHEN 'string' THEN entry #>> '{}' END) AS owner
-      WHERE id = ANY(${this.concernedIds()}) AND properties ?| '{native_owners,meta}' AND owner <> ''
-      ORDER BY 1`);
-    return rows.map(({ owner }) => owner);
+    const rows = await this.graph.query<Properties>(sql`
+      SELECT DISTINCT properties -> 'native_owners' AS native_owners,
+             jsonb_build_object('owner', properties #> '{meta,owner}') AS meta
+      FROM resource WHERE id = ANY(${this.concernedIds()}) AND properties ?| '{native_owners,meta}'`);
+    return [...new Set(rows.flatMap(ownersOf))].sort();
   }
 
   private affectedIds(): number[] {

@@ -10,7 +10,8 @@ export type Direction = 'forward' | 'backward';
 
 /** The edges of one route, at hand in memory. */
 export interface Adjacency {
-  /** Above every id that `neighbours` answers. */
+  /** Above every id that is a neighbour. */
   readonly size: number;
-  neighbours(id: number): ArrayLike<number>;
+  /** A callback, since making a list for each id would take most of a walk's time. */
+  forEachNeighbour(id: number, visit: (neighbour: number, id: number) => void): void;
 }

@@ -1,7 +1,5 @@
 import type { Adjacency } from './Adjacency';
 
-const NONE = new Int32Array(0);
-
 /**
  * Neighbour lists packed end to end in one array. A list that changes afterwards moves to a map.
  * An edge appears once for each claim that states it, so closing one claim leaves the others.
@@ -11,7 +9,7 @@ export class PackedAdjacency implements Adjacency {
   /** The list of an id runs from its offset to the next id's. */
   private readonly offsets: Int32Array;
   private readonly targets: Int32Array;
-  private readonly patched = new Map<number, Int32Array>();
+  private readonly patched = new Map<number, number[]>();
 
   /** Edge i leads from `nears[i]` to `fars[i]`. */
   constructor(nears: Int32Array, fars: Int32Array) {
@@ -26,23 +24,29 @@ export class PackedAdjacency implements Adjacency {
     for (let i = 0; i < nears.length; i++) targets[--offsets[nears[i]]] = fars[i];
   }
 
-  neighbours(id: number): Int32Array {
-    const patched = this.patched.size > 0 && this.patched.get(id);
-    if (patched) return patched;
-    if (id + 1 >= this.offsets.length || this.offsets[id] === this.offsets[id + 1]) return NONE;
-    return this.targets.subarray(this.offsets[id], this.offsets[id + 1]);
+  forEachNeighbour(id: number, visit: (neighbour: number, id: number) => void): void {
+    const { offsets, targets, patched } = this;
+    const list = patched.size > 0 && patched.get(id);
+    if (list) for (const neighbour of list) visit(neighbour, id);
+    else if (id + 1 < offsets.length) {
+      for (let i = offsets[id]; i < offsets[id + 1]; i++) visit(targets[i], id);
+    }
   }
 
   /** Adds (+1) and removes (-1) edges. */
   patch(changes: [near: number, far: number, change: number][]): void {
-    const lists = new Map<number, number[]>();
     for (const [near, far, change] of changes) {
-      const list = lists.get(near) ?? [...this.neighbours(near)];
-      lists.set(near, list);
+      const list = this.patched.get(near) ?? this.packedList(near);
+      this.patched.set(near, list);
       if (change > 0) list.push(far);
       else list.splice(list.indexOf(far), 1);
       this.size = Math.max(this.size, far + 1);
     }
-    for (const [near, list] of lists) this.patched.set(near, Int32Array.from(list));
+  }
+
+  private packedList(id: number): number[] {
+    const list: number[] = [];
+    this.forEachNeighbour(id, (neighbour) => list.push(neighbour));
+    return list;
   }
 }

@@ -25,12 +25,12 @@ export async function loadAdjacency(
     return steps ?? [];
   });
 
-  const lists = new Map<number, number[]>();
   let size = 0;
-  for (const [id, steps] of edges) {
-    const list = steps.map(([, next]) => next);
-    lists.set(id, list);
-    for (const next of list) size = Math.max(size, next + 1);
-  }
-  return { size, neighbours: (id) => lists.get(id) ?? [] };
+  for (const steps of edges.values()) for (const [, next] of steps) size = Math.max(size, next + 1);
+  return {
+    size,
+    forEachNeighbour(id, visit) {
+      for (const [, next] of edges.get(id) ?? []) visit(next, id);
+    },
+  };
 }

@@ -10,37 +10,34 @@ export interface Reach {
   predecessors: Int32Array;
 }
 
-// Every walk borrows these arrays, so that one costs what it visits and not the graph's size.
+// Every walk borrows this state, so that one costs what it visits and not the graph's size.
 let depths = new Int32Array(0);
 let predecessors = new Int32Array(0);
 let queue = new Int32Array(0);
 let queued = 0;
+let depth = 0;
 
 /** Breadth-first search. The starts count as reached only when an edge leads to them. */
 export function walk(adjacency: Adjacency, starts: ArrayLike<number>, maxDepth: number): Reach {
   resetScratch(adjacency.size);
   const levels: Int32Array[] = [];
   let frontier = starts;
-  for (let depth = 1; depth <= maxDepth; depth++) {
+  for (depth = 1; depth <= maxDepth; depth++) {
     const levelStart = queued;
-    for (let i = 0; i < frontier.length; i++) visit(frontier[i], adjacency, depth);
+    for (let i = 0; i < frontier.length; i++) adjacency.forEachNeighbour(frontier[i], visit);
     if (queued === levelStart) break;
     levels.push((frontier = queue.subarray(levelStart, queued)));
   }
   return { ids: queue.subarray(0, queued), levels, predecessors };
 }
 
-function visit(id: number, adjacency: Adjacency, depth: number): void {
-  const neighbours = adjacency.neighbours(id);
-  for (let i = 0; i < neighbours.length; i++) {
-    const next = neighbours[i];
-    if (depths[next] === 0) {
-      depths[next] = depth;
-      predecessors[next] = id;
-      queue[queued++] = next;
-    } else if (depths[next] === depth && id < predecessors[next]) {
-      predecessors[next] = id;
-    }
+function visit(next: number, from: number): void {
+  if (depths[next] === 0) {
+    depths[next] = depth;
+    predecessors[next] = from;
+    queue[queued++] = next;
+  } else if (depths[next] === depth && from < predecessors[next]) {
+    predecessors[next] = from;
   }
 }
 
