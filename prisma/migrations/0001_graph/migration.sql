@@ -92,7 +92,7 @@ CREATE UNLOGGED TABLE "staged_batch" (
     "uris" TEXT[] COLLATE "C",
     "spellings" TEXT[],
     "hashes" UUID[],
-    "bodies" TEXT[],
+    "bodies" JSONB[],
     "edge_positions" INTEGER[],
     "edge_kinds" "edge_kind"[],
     "edge_froms" TEXT[] COLLATE "C",

@@ -30,6 +30,8 @@ export function withDatabaseOptions(command: Command): Command {
 async function serve({ demo, ...flags }: ServeOptions): Promise<void> {
   // Only a flag puts the demo among real data: the environment's database is not enough.
   if (demo && !flags.databaseUrl) flags.dataDir ||= DEMO_DATA_DIR;
+  // Otherwise graphql-js makes checks for developers on every field.
+  process.env.NODE_ENV ??= 'production';
   // Loaded only here: the server's libraries would slow every other command's start.
   const { readSettings } = await import('../../server/settings.js');
   const { startServer } = await import('../../server/startServer.js');

@@ -37,10 +37,14 @@ export class Matches {
   private async answer(questions: readonly Question[]): Promise<unknown[]> {
     const columns = [sql`0 AS key`, ...questions.flatMap((it) => it.columns ?? [])];
     const answers = questions.map(({ answer }, i) => sql`(${answer}) AS ${raw(`answer_${i}`)}`);
-    const [row] = await this.graph.heavyQuery<object>(sql`
-      WITH match AS ${this.isCostly ? empty : sql`NOT MATERIALIZED`} (
+    const { graph, isCostly } = this;
+    const statement = sql`
+      WITH match AS ${isCostly ? empty : sql`NOT MATERIALIZED`} (
         SELECT ${join(columns)} ${this.source})
-      SELECT ${join(answers)}`);
+      SELECT ${join(answers)}`;
+    const [row] = await (isCostly
+      ? graph.heavyQuery<object>(statement)
+      : graph.query<object>(statement));
     return Object.values(row);
   }
 }

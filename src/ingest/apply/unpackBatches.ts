@@ -15,7 +15,7 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<voi
       FROM (
         SELECT first_position + it.position AS position, it.scope_id, resource.id AS resource_id,
                it.hash, observation.hash AS stored_hash, it.uri, it.spelling,
-               CASE WHEN it.hash IS DISTINCT FROM observation.hash THEN body::jsonb END AS properties
+               CASE WHEN it.hash IS DISTINCT FROM observation.hash THEN body END AS properties
         FROM staged_batch
         CROSS JOIN unnest(positions, scope_ids, uris, spellings, hashes, bodies)
           AS it (position, scope_id, uri, spelling, hash, body)
@@ -23,7 +23,6 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<voi
         LEFT JOIN observation
           ON (observation.resource_id, observation.scope_id) = (resource.id, it.scope_id)
         WHERE run_id = ${runId}
-        OFFSET 0 -- Keeps each body from being parsed twice.
       ) AS claim`,
   );
   await dropRepeatedClaims(tx, runId);

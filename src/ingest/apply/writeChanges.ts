@@ -53,7 +53,8 @@ async function writeObservations(tx: Transaction, { at }: Revision): Promise<voi
   await tx.execute(sql`DELETE FROM observation WHERE (resource_id, scope_id) IN (${OUTGOING})`);
   const written = await tx.execute(sql`
     INSERT INTO observation (resource_id, scope_id, hash, parent_id, seen_at, properties)
-    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM changed`);
+    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM changed
+    ORDER BY resource_id`);
   await refreshStatistics(tx, 'observation', written);
 }
 

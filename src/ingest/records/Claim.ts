@@ -36,24 +36,32 @@ export function toClaim(
 ): Claim {
   const body = stringify(properties)!;
   const edges = distinctEdges(statedEdges);
-  const content = body + edges.map((it) => `\n${keyOf(it)}\t${it.role}\t${it.clauses}`).join('');
+  let content = body;
+  for (const { kind, from, to, role, clauses } of edges) {
+    content += `\n${kind}\t${from === uri ? '' : from}\t${to === uri ? '' : to}`;
+    if (role !== undefined || clauses) content += `\t${JSON.stringify([role, clauses])}`;
+  }
   return { uri, body, hash: hash('sha256', content).slice(0, 32), edges, hints };
 }
 
 /** Sorted. An edge stated twice keeps its first role and the clauses of both. */
 function distinctEdges(stated: ClaimedEdge[]): ClaimedEdge[] {
-  const edges = new Map<string, ClaimedEdge>();
-  for (const edge of stated) {
-    const key = keyOf(edge);
-    const earlier = edges.get(key);
-    const clauses = SQL_CLAUSES.filter(
-      (clause) => edge.clauses?.includes(clause) || earlier?.clauses?.includes(clause),
-    );
-    edges.set(key, { ...edge, role: earlier?.role ?? edge.role, clauses });
+  const edges: ClaimedEdge[] = [];
+  for (const { kind, from, to, role, clauses } of stated.toSorted(byEnds)) {
+    const edge = { kind, from, to, role, clauses };
+    const earlier = edges.length > 0 && byEnds(edges.at(-1)!, edge) === 0 ? edges.pop() : undefined;
+    edge.role = earlier?.role ?? role;
+    const all = [...(earlier?.clauses ?? []), ...(clauses ?? [])];
+    edge.clauses = all.length > 0 ? SQL_CLAUSES.filter((it) => all.includes(it)) : undefined;
+    edges.push(edge);
   }
-  return [...edges.keys()].sort().map((key) => edges.get(key)!);
+  return edges;
 }
 
-function keyOf({ kind, from, to }: ClaimedEdge): string {
-  return `${kind}\t${from}\t${to}`;
+function byEnds(a: ClaimedEdge, b: ClaimedEdge): number {
+  return compare(a.kind, b.kind) || compare(a.from, b.from) || compare(a.to, b.to);
+}
+
+function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
 }

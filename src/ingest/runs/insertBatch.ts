@@ -23,6 +23,8 @@ export function insertBatch(place: Sql, claims: StagedClaim[], usage: StagedUsag
   const hints = claims.flatMap(({ position, claim }) =>
     (claim?.hints ?? []).map((hint) => ({ position, ...hint })),
   );
+  // One JSON array needs no escaping, and Postgres parses it while the next batch is checked.
+  const bodies = `[${claims.map((it) => it.claim?.body ?? 'null')}]`;
   return sql`
     INSERT INTO staged_batch (
       run_id, first_position,
@@ -36,7 +38,7 @@ export function insertBatch(place: Sql, claims: StagedClaim[], usage: StagedUsag
       ${claims.map((it) => it.uri)},
       ${claims.map((it) => (it.spelling === it.uri ? null : it.spelling))},
       ${claims.map((it) => it.claim?.hash)},
-      ${claims.map((it) => it.claim?.body)},
+      ARRAY(SELECT nullif(body, 'null') FROM jsonb_array_elements(${bodies}) AS body),
 
       ${edges.map((it) => it.position)},
       ${edges.map((it) => it.edge.kind)},

@@ -93,7 +93,7 @@ async function measureBaselines(url: string, subject: Subject) {
   const plain = await createServerDatabase(url);
   const figures = {
     eql: await handWrittenEql(own, subject),
-    postGraphile: await dashboardByPostGraphile(own, subject),
+    ...(await dashboardByPostGraphile(own, subject)),
     kuzu: await hubByKuzu(subject),
     ...(await plainSql(plain.url, subject).finally(plain.drop)),
   };

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { scratchFile, scratchFolder } from '../../support/scratch';
 import { runSql } from '../../support/TestDatabase';
 import { askGraphql, type Subject } from './Subject';
-import { median } from './timing';
+import { median, mediansInTurn } from './timing';
 
 const HOME = join(__dirname, '../../../node_modules/.cache/headwater-baselines');
 const requireBaseline = createRequire(join(HOME, 'index.js'));
@@ -65,7 +65,10 @@ export async function dashboardByPostGraphile(url: string, subject: Subject) {
     const pool = { connectionString: process.argv[2], options: '-c jit=off' };
     const server = require('node:http').createServer(postgraphile(pool, 'views', { disableQueryLog: true }));
     server.listen(0, '127.0.0.1', () => process.send(server.address().port));`;
-  const child = fork(scratchFile('serve.cjs', script), [url], { execArgv: [], env: { NODE_ENV: 'production' } });
+  const child = fork(scratchFile('serve.cjs', script), [url], {
+    execArgv: [],
+    env: { NODE_ENV: 'production' },
+  });
   try {
     const [port] = await once(child, 'message');
     const ask = () =>
@@ -78,10 +81,16 @@ export async function dashboardByPostGraphile(url: string, subject: Subject) {
             users(first: 100, orderBy: COUNT_DESC) { nodes { count user { uri name } } } } } }`,
       );
     assert.deepEqual(
-      (await ask()).allResources.nodes.map((it) => [it.parent.uri, it.upstream.nodes.length, it.downstream.nodes.length, it.users.nodes.length]),
+      (await ask()).allResources.nodes.map((it) => [
+        it.parent.uri,
+        it.upstream.nodes.length,
+        it.downstream.nodes.length,
+        it.users.nodes.length,
+      ]),
       subject.dashboardAnswer(),
     );
-    return await median(ask);
+    const [dashboard, postGraphile] = await mediansInTurn(await subject.prepareDashboard(), ask);
+    return { dashboard, postGraphile };
   } finally {
     child.kill();
   }
