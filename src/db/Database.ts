@@ -68,6 +68,15 @@ export class Database implements Transaction {
     return this.connections.use((client) => this.on(client).execute(statement));
   }
 
+  /**
+   * For a recursive statement, or one whose cost a user's filter decides. The planner's guesses for
+   * those are high enough to set off JIT compilation, which takes longer than they do.
+   */
+  heavyQuery<Row>(statement: Sql, deadline?: Deadline): Promise<Row[]> {
+    const begin = sql`BEGIN READ ONLY; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`;
+    return this.transaction((tx) => tx.query<Row>(statement), begin, deadline);
+  }
+
   /** `begin` may go on to make local settings, which saves a round trip. */
   transaction<Result>(
     work: (tx: Transaction) => Promise<Result>,
@@ -100,7 +109,7 @@ export class Database implements Transaction {
   /** Begins a transaction that holds an advisory lock for no longer than this process lives. */
   beginLocked(lock: number): Sql {
     const safeguards = this.embedded ? empty : END_IF_ABANDONED;
-    return sql`BEGIN; ${safeguards} SELECT pg_advisory_xact_lock(${raw(String(lock))})`;
+    return sql`BEGIN; SET LOCAL jit = off; ${safeguards} SELECT pg_advisory_xact_lock(${raw(String(lock))})`;
   }
 
   async close(): Promise<void> {

@@ -45,19 +45,14 @@ export class GraphReader implements Queryable {
     readonly deadline = new Deadline(store.timeoutSeconds),
   ) {}
 
+  /** The past is a view over tombstones, which makes any statement look heavy. */
   query<Row>(statement: Sql): Promise<Row[]> {
+    if (this.asOf) return this.heavyQuery(statement);
     return this.read((db) => db.query(statement, this.deadline));
   }
 
-  /**
-   * For a statement whose cost a user's filter decides. The planner's guesses for recursive ones
-   * are high enough to set off JIT compilation, which takes longer than they do.
-   */
   heavyQuery<Row>(statement: Sql): Promise<Row[]> {
-    const begin = sql`BEGIN READ ONLY; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`;
-    return this.read((db) =>
-      db.transaction((tx) => tx.query<Row>(statement), begin, this.deadline),
-    );
+    return this.read((db) => db.heavyQuery(statement, this.deadline));
   }
 
   /** Read once, so that all the walks of a request agree. */

@@ -19,13 +19,9 @@ export async function filterResources(
 ): Promise<Set<number> | undefined> {
   if (!filter.types && !filter.eql) return undefined;
   const condition = await filterCondition(graph, filter);
-  const [{ ids }] = await queryFiltered<{ ids: number[] | null }>(
-    graph,
-    filter,
-    sql`
-      SELECT json_agg(id) AS ids FROM ${resourcesIn(graph)} AS resource
-      WHERE id = ANY(${candidates()}) AND ${condition}`,
-  );
+  const [{ ids }] = await graph.heavyQuery<{ ids: number[] | null }>(sql`
+    SELECT json_agg(id) AS ids FROM ${resourcesIn(graph)} AS resource
+    WHERE id = ANY(${candidates()}) AND ${condition}`);
   return new Set(ids);
 }
 
@@ -38,13 +34,4 @@ export async function filterCondition(graph: GraphReader, filter: ResourceFilter
 
 export function hasType({ types }: ResourceFilter): Sql {
   return types ? sql`resource.type = ANY(${types.map(toStorable)})` : sql`true`;
-}
-
-/** Spares a statement with no EQL in it the round trips of a heavy one. */
-export function queryFiltered<Row>(
-  graph: GraphReader,
-  { eql }: ResourceFilter,
-  statement: Sql,
-): Promise<Row[]> {
-  return eql ? graph.heavyQuery(statement) : graph.query(statement);
 }

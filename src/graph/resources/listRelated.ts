@@ -8,7 +8,7 @@ import { countedValue, countValues, wholeCounts } from '../search/countValues';
 import { readProperty } from '../search/readProperty';
 import { edgeHolds, resourcesIn } from '../timeframe';
 import { parseDepth } from '../walks/parseDepth';
-import { filterCondition, queryFiltered, type ResourceFilter } from './filterResources';
+import { filterCondition, type ResourceFilter } from './filterResources';
 import type { Count, CountRequest, ResourceList } from './ResourceList';
 import { NODE_COLUMNS, type ResourceNode, toNodes } from './ResourceNode';
 
@@ -44,7 +44,7 @@ const loadPage = batched(async (graph, ids: number[], request: Request): Promise
     ) AS ranked
     WHERE leads OR place BETWEEN 1 AND ${request.first + 1}
     ORDER BY uri`;
-  return rowsByKey(ids, await queryFiltered<Row>(graph, request, statement)).map((found) => {
+  return rowsByKey(ids, await graph.heavyQuery<Row>(statement)).map((found) => {
     const due = found.filter((row) => row.due);
     return { total: found[0]?.total ?? 0, ...pager.cut(due, request.first, ({ uri }) => [uri]) };
   });

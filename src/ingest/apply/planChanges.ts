@@ -29,9 +29,7 @@ export async function planChanges(
   runId: number,
   coverage: Coverage,
 ): Promise<void> {
-  await tx.execute(
-    sql`SET LOCAL jit = off; SET LOCAL work_mem = '128MB'; SET LOCAL default_statistics_target = 10`,
-  );
+  await tx.execute(sql`SET LOCAL work_mem = '128MB'; SET LOCAL default_statistics_target = 10`);
   await unpackBatches(tx, runId);
   await planIds(tx);
   await planClaims(tx, coverage);

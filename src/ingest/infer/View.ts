@@ -41,7 +41,10 @@ export function readEntangledViews(db: Queryable, views: View[], reads: string[]
   const inferred = sql`
     SELECT from_id, to_id FROM edge
     WHERE kind = 'lineage' AND closed_revision IS NULL
-      AND EXISTS (SELECT FROM scope WHERE id = scope_id AND origin = 'inferred')`;
+      AND (SELECT origin FROM scope WHERE id = scope_id) = 'inferred'`;
+  const scopesBetween = sql`
+    SELECT scope_id FROM between_them,
+      LATERAL (SELECT scope_id FROM observation WHERE resource_id = id OFFSET 0) AS it`;
   return readViews(
     db,
     sql`
@@ -52,23 +55,24 @@ export function readEntangledViews(db: Queryable, views: View[], reads: string[]
         SELECT unnest(${ids}::int[])
         UNION SELECT to_id FROM between_them,
           LATERAL (${inferred} AND from_id = between_them.id OFFSET 0) AS it
-        WHERE to_id IN (SELECT id FROM upstream)
+        WHERE (to_id IN (SELECT id FROM upstream)) IS TRUE -- Hashed once, and not joined each step.
       )
       SELECT resource_id, scope_id
-      FROM (${ownersOf(sql`SELECT scope_id FROM between_them JOIN observation ON resource_id = id`)}) AS it
+      FROM (${ownersOf(scopesBetween)}) AS it
       EXCEPT SELECT * FROM unnest(${ids}::int[], ${views.map((view) => view.scopeId)}::int[])`,
   );
 }
 
+/** Each view is looked up: the planner cannot tell how few are chosen, and would scan for them. */
 function readViews(db: Queryable, chosen: Sql): Promise<View[]> {
+  const own = sql`(resource_id, scope_id) = (chosen.resource_id, chosen.scope_id)`;
   return db.query(sql`
-    SELECT resource_id AS "resourceId", scope_id AS "scopeId", coalesce(uri, '') AS uri,
-           source_id AS "sourceId", scope.name AS "scopeName", run_id AS "runId", position,
-           ${analysed(sql`observation.properties`)} AS sql
+    SELECT resource_id AS "resourceId", scope_id AS "scopeId", source_id AS "sourceId",
+           scope.name AS "scopeName", run_id AS "runId", position,
+           coalesce((SELECT uri FROM resource WHERE id = resource_id), '') AS uri,
+           (SELECT ${analysed(sql`properties`)} FROM observation WHERE ${own}) AS sql
     FROM (${chosen}) AS chosen
     JOIN scope ON scope.id = scope_id
-    LEFT JOIN resource ON resource.id = resource_id
-    LEFT JOIN observation USING (resource_id, scope_id)
     LEFT JOIN pending_analysis USING (resource_id, scope_id)
     ORDER BY uri, source_id, scope_id`);
 }

@@ -2,15 +2,16 @@ import { Mutex } from 'async-mutex';
 import type { Queryable } from '../../db/Database';
 import { sql } from '../../db/sql';
 import type { Ingest } from '../Ingest';
-import { inferRound } from './inferRound';
+import { inferRound, type Writable } from './inferRound';
 
 /** Two rounds in one process would only analyse the same views twice. */
 const oneAtATime = new Mutex();
 
 /** Works through the queue until it is empty. Any server may, and several may at once. */
 export function settleInference({ db, analyzer }: Ingest): Promise<void> {
+  const outside: Writable = { query: (it) => db.heavyQuery(it), write: (work) => db.write(work) };
   return oneAtATime.runExclusive(async () => {
-    while (await inferRound(db, analyzer));
+    while (await inferRound(outside, analyzer));
   });
 }
 

@@ -2,6 +2,7 @@ import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import type { Problem } from '../../model/records';
 import { planChanges } from '../apply/planChanges';
+import { refreshStatistics } from '../apply/refreshStatistics';
 import { writeChanges } from '../apply/writeChanges';
 import { ensureScopes } from '../runs/ensureScopes';
 import { insertBatch } from '../runs/insertBatch';
@@ -27,6 +28,7 @@ export async function writeInferences(
       ownerId: resourceId,
     })),
   );
+  await refreshStatistics(tx, 'scope', views.length);
   const claims = [...inferences.values()]
     .flatMap(({ claims }, index) => claims.map((claim) => ({ claim, scopeId: scopeIds[index] })))
     .map((it, position) => ({ ...it, position, uri: it.claim.uri }));
