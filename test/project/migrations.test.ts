@@ -1,9 +1,24 @@
 import { execFileSync } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFile } from '../support/scratch';
 import { createDatabase, runSql, SERVER_URL } from '../support/TestDatabase';
 import { TestServer } from '../support/TestServer';
+
+/** Add a migration here when it is released. Users' databases have run it, so it can never change. */
+const RELEASED = {
+  '0001_graph': 'a91452adcb10f305',
+  '0002_openlineage': '60217507c0fc5256',
+  '0003_access': '9c0af4a0c3924c82',
+  '0004_inference': 'e9414acf28a6fc27',
+  '0005_upload_tickets': '0c64d6589c2aa9c2',
+};
+
+test.each(Object.entries(RELEASED))('the released migration %s is unchanged', (name, checksum) => {
+  const script = readFileSync(join(__dirname, '../../prisma/migrations', name, 'migration.sql'));
+  expect(hash('sha256', script).slice(0, 16)).toBe(checksum);
+});
 
 test('schema.prisma and the migrations make the same tables, and a difference would show', () => {
   const schema = join(__dirname, '../../prisma/schema.prisma');
