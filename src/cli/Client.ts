@@ -62,6 +62,9 @@ export class Client {
     path: string,
     { type, body }: { type?: string; body?: string | Readable } = {},
   ): Promise<Response> {
+    if (!/^https?:\/\//i.test(this.url)) {
+      throw new UserError('--url or HEADWATER_URL must start with http:// or https://.');
+    }
     const token = process.env.HEADWATER_TOKEN?.trim();
     const headers = { 'content-type': type, authorization: token ? `Bearer ${token}` : undefined };
     try {

@@ -49,7 +49,9 @@ async function lockDirectory(dataDir: string): Promise<() => Promise<void>> {
     });
   } catch (error) {
     const inUse = (error as NodeJS.ErrnoException).code === 'ELOCKED';
-    const cause = inUse ? 'another Headwater is using it' : messageOf(error);
-    throw new UserError(`Cannot use ${dataDir}: ${cause}. Choose another with --data-dir.`);
+    const advice = inUse
+      ? 'another Headwater is using it. Stop that one, or choose'
+      : `${messageOf(error)}. Choose`;
+    throw new UserError(`Cannot use ${dataDir}: ${advice} another folder with --data-dir.`);
   }
 }

@@ -39,6 +39,12 @@ test('no server', async () => {
   );
 });
 
+test.each(['127.0.0.1', 'localhost'])('an address without its scheme: %s', async (host) => {
+  expect(await run('lineage', 'a', '--url', `${host}:${port()}`)).toEqual(
+    failure(/--url .* must start with http:.*/),
+  );
+});
+
 test('a server that is not Headwater', async () => {
   expect(await run('impact', 'a')).toEqual(failure(/.* answered 404, .* Check --url\./));
 });

@@ -62,6 +62,14 @@ test('--fields follows the columns of a table', async () => {
   ]);
 });
 
+test('a column without --fields does not pass for unused', async () => {
+  const { code, stderr } = await cli(server, ['lineage', 'w.raw.column.cents']);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('add --fields') });
+  expect(await lineage('w.raw.column.cents', '--fields')).toContain(
+    '└─ w.clean.column.amount [column]',
+  );
+});
+
 test('--as-of shows what has since been retired', async () => {
   const { finishedAt } = await server.upload('past', [table('p.old'), table('p.view', 'p.old')]);
   await server.upload('past', [table('p.new'), table('p.view', 'p.new')], { snapshot: true });

@@ -64,7 +64,7 @@ test('schema.prisma and the migrations make the same tables, and a difference wo
     const first = await new TestServer().start();
     try {
       const second = new TestServer({ database: first.database });
-      await expect(second.start()).rejects.toThrow('another Headwater is using it');
+      await expect(second.start()).rejects.toThrow('another Headwater is using it. Stop that one');
     } finally {
       await first.stop();
     }

@@ -5,7 +5,7 @@ import { drawDiagram } from '../lineage/drawDiagram';
 import { drawTree } from '../lineage/drawTree';
 import { toGraph } from '../lineage/toGraph';
 import { type Direction, traceLineage } from '../lineage/traceLineage';
-import { print, printJson, withProgress } from '../output';
+import { print, printError, printJson, withProgress } from '../output';
 import { parseCount } from '../parseCount';
 
 const DIRECTIONS: Direction[] = ['upstream', 'downstream'];
@@ -41,6 +41,9 @@ async function showLineage(uri: string, options: LineageOptions): Promise<void> 
     () => 'Tracing the lineage',
     () => traceLineage(new Client(options), uri, { directions, depth, fields, asOf }),
   );
+  if (!fields && lineages[0].starts[0].type === 'column') {
+    printError('This is a column. To see what it is computed from and used by, add --fields.');
+  }
   if (options.json || format === 'json') return printJson(toGraph(lineages));
   const drawings =
     format === 'tree' ? lineages.map(drawTree) : [drawDiagram(toGraph(lineages), format)];
