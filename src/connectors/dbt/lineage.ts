@@ -1,6 +1,7 @@
 import { columnUri } from '../../model/buildUri';
-import type { RelationshipEntry, SqlClause } from '../../model/records';
+import type { RelationshipEntry } from '../../model/records';
 import { foldUri } from '../../model/uri';
+import { toFieldEntries } from '../toFieldEntries';
 import type { Node, Reference } from './Project';
 
 // Lineage is drawn twice: between the nodes, and between the tables that they define. The second
@@ -50,10 +51,9 @@ function throughEphemerals(reference: Reference): Reference[] {
 }
 
 function toEntries(references: Reference[], uriOf: (owner: Node) => string): RelationshipEntry[] {
-  const clauses = new Map<string, Set<SqlClause>>();
-  for (const { owner, column, clause } of references) {
-    const uri = columnUri(typeof owner === 'string' ? owner : uriOf(owner), column);
-    clauses.set(uri, (clauses.get(uri) ?? new Set<SqlClause>()).add(clause));
-  }
-  return [...clauses].map(([uri, used]) => ({ uri, clauses: [...used] }));
+  const uses = references.map(({ owner, column, clause }) => ({
+    uri: columnUri(typeof owner === 'string' ? owner : uriOf(owner), column),
+    clause,
+  }));
+  return toFieldEntries(uses);
 }

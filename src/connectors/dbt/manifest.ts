@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { listOf } from '../listOf';
 
 /** dbt writes an absent value as null, as an empty string, or not at all. */
 export const optionalText = z
@@ -12,13 +13,6 @@ export function valuesOf<T extends z.ZodType>(entry: T): z.ZodType<z.output<T>[]
     .record(z.string(), entry)
     .nullish()
     .transform((entries) => Object.values(entries ?? {}));
-}
-
-function listOf<T extends z.ZodType>(entry: T): z.ZodType<z.output<T>[]> {
-  return z
-    .array(entry)
-    .nullish()
-    .transform((entries) => entries ?? []);
 }
 
 const textOrList = z.union([z.string(), z.array(z.string())]).nullish();

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parseTime } from '../../model/parseTime';
 import { toStorable } from '../../model/storableText';
+import { listOf } from '../listOf';
 import type { FacetValues } from './JobHistory';
 
 /** On each side of a run. */
@@ -32,12 +33,12 @@ export const facetSchemas: { [Key in keyof FacetValues]: z.ZodType<FacetValues[K
   documentation: z.object({ description: text }).transform((it) => it.description),
   sql: z.object({ query: text }).transform((it) => it.query),
   parent: z.object({ job: name }).transform((it) => it.job),
-  schema: z.object({ fields: list(field) }).transform((it) => it.fields),
+  schema: z.object({ fields: listOf(field) }).transform((it) => it.fields),
   ownership: z
-    .object({ owners: list(z.object({ name: text })) })
+    .object({ owners: listOf(z.object({ name: text })) })
     .transform((it) => it.owners.map((owner) => owner.name).filter(Boolean)),
   symlinks: z
-    .object({ identifiers: list(name.extend({ type: text.toUpperCase() })) })
+    .object({ identifiers: listOf(name.extend({ type: text.toUpperCase() })) })
     .transform((it) =>
       it.identifiers.flatMap(({ type, ...table }) => (type === 'TABLE' ? table : [])),
     ),
@@ -47,20 +48,13 @@ const transformation = z.object({
   type: text.toUpperCase(),
   subtype: text.toUpperCase().nullish(),
 });
-const inputField = name.extend({ field: label, transformations: list(transformation) });
+const inputField = name.extend({ field: label, transformations: listOf(transformation) });
 
 export const columnLineageSchema = z.object({
   // As entries, since a column may be called `__proto__`.
   fields: z.preprocess(
     (fields) => new Map(Object.entries(fields ?? {})),
-    z.map(label, z.object({ inputFields: list(inputField) })),
+    z.map(label, z.object({ inputFields: listOf(inputField) })),
   ),
-  dataset: list(inputField),
+  dataset: listOf(inputField),
 });
-
-function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
-  return z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
-}

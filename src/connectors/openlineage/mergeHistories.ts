@@ -1,4 +1,5 @@
 import stringify from 'safe-stable-stringify';
+import { groupBy } from '../groupBy';
 import { currentRuns } from './currentRuns';
 import { MAX_DATASETS } from './eventSchemas';
 import { keyOf, type JobHistory, type Mention, type Run } from './JobHistory';
@@ -25,9 +26,7 @@ export function mergeHistories(histories: JobHistory[]): JobHistory {
 }
 
 function mergeRuns(parts: Run[]): Run[] {
-  const byId = new Map<string, Run[]>();
-  for (const part of parts) byId.set(part.id, [...(byId.get(part.id) ?? []), part]);
-  return [...byId.values()]
+  return [...groupBy(parts, ({ id }) => id).values()]
     .map(mergeRun)
     .sort((a, b) => b.startedAt - a.startedAt || compare(b.id, a.id));
 }

@@ -4,8 +4,8 @@ import { PRIORITIES } from '../../model/sourceSettings';
 import { type Dialect, parseDialect } from '../../sql/dialects';
 import type { TableSchema } from '../../sql/types';
 import type { Extract, Warning } from '../Extract';
+import { groupBy } from '../groupBy';
 import { type AnalyzedScript, analyzeScripts, declaredSchemas, tableKey } from './analyzeScripts';
-import { groupBy } from './groupBy';
 import { observeTable, tableUri } from './observeTable';
 import { readScripts } from './readScripts';
 

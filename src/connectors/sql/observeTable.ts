@@ -1,9 +1,10 @@
 import { childUri, columnUri, type Platform, platformUri, relationUri } from '../../model/buildUri';
 import { normalizeDataType } from '../../model/normalizeDataType';
-import type { Observation, RelationshipEntry, SqlClause } from '../../model/records';
+import type { Observation, RelationshipEntry } from '../../model/records';
 import { foldUri } from '../../model/uri';
 import type { ColumnReference, OutputColumn, SqlStatement, TableName } from '../../sql/types';
-import { groupBy } from './groupBy';
+import { groupBy } from '../groupBy';
+import { toFieldEntries } from '../toFieldEntries';
 
 /** With its columns, it leaves the record well within the limit for one. */
 const MOST_CODE_CHARACTERS = 500_000;
@@ -115,18 +116,15 @@ function selected({ sources }: OutputColumn): ColumnReference[] {
   return sources.map((source) => ({ ...source, clause: 'SELECT' }));
 }
 
-/** One entry for each column, with all its clauses. A table gets no edge from itself. */
+/** A table gets no edge from itself. */
 function fieldEntries(
   references: ColumnReference[],
   { platform, name }: Table,
 ): RelationshipEntry[] {
   const own = tableUri(platform, name);
-  const clauses = new Map<string, Set<SqlClause>>();
-  for (const { table, column, clause } of references) {
+  const uses = references.flatMap(({ table, column, clause }) => {
     const parent = tableUri(platform, table);
-    if (parent === own) continue;
-    const uri = columnUri(parent, column);
-    clauses.set(uri, (clauses.get(uri) ?? new Set<SqlClause>()).add(clause));
-  }
-  return [...clauses].map(([uri, all]) => ({ uri, clauses: [...all] }));
+    return parent === own ? [] : { uri: columnUri(parent, column), clause };
+  });
+  return toFieldEntries(uses);
 }

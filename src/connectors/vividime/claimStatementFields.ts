@@ -5,6 +5,7 @@ import { findDialect } from '../../sql/dialects';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { ColumnReference, SqlStatement, TableSchema } from '../../sql/types';
 import type { Warning } from '../Extract';
+import { groupBy } from '../groupBy';
 import { pathOf, type UsedColumn } from './claimDatabaseColumns';
 import type { Claims } from './Claims';
 import type { Resource } from './Graph';
@@ -74,13 +75,4 @@ function clausesOf({ row }: UsedColumn, references: ColumnReference[]): SqlClaus
       .every((part, index) => foldUri(part) === (own[index] ?? foldUri(part))),
   );
   return [...new Set(matching.map(({ clause }) => clause))];
-}
-
-function groupBy<Key, Item>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,6 +1,7 @@
-import type { Observation, RelationshipEntry, SqlClause } from '../../../model/records';
+import type { Observation } from '../../../model/records';
 import { SqlAnalyzer } from '../../../sql/SqlAnalyzer';
 import type { ColumnReference, SqlStatement } from '../../../sql/types';
+import { type FieldEntry, toFieldEntries } from '../../toFieldEntries';
 import { claim, sorted, type Crawl } from '../Crawl';
 import type { Inventory, Table } from '../Inventory';
 
@@ -88,14 +89,10 @@ function* viewLineage(
 }
 
 /** One entry for each column that is in scope. */
-function withClauses(
-  inventory: Inventory,
-  references: ColumnReference[],
-): Exclude<RelationshipEntry, string>[] {
-  const clauses = new Map<string, SqlClause[]>();
-  for (const { table, column, clause } of references) {
+function withClauses(inventory: Inventory, references: ColumnReference[]): FieldEntry[] {
+  const uses = references.flatMap(({ table, column, clause }) => {
     const uri = inventory.column(table, column)?.uri;
-    if (uri) clauses.set(uri, [...(clauses.get(uri) ?? []), clause]);
-  }
-  return sorted(clauses.keys()).map((uri) => ({ uri, clauses: clauses.get(uri) }));
+    return uri ? { uri, clause } : [];
+  });
+  return toFieldEntries(uses).sort((a, b) => (a.uri < b.uri ? -1 : 1));
 }
