@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
 import type { Command } from 'commander';
+import { readJsonRecords } from '../../connectors/files/readJsonRecords';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import type { Problem } from '../../model/records';
 import { Client } from '../Client';
 import { withProgress } from '../output';
-import { readJsonRecords } from '../readJsonRecords';
 import { reportRun, type RunOptions, withRunOptions } from '../reportRun';
 
 interface ImportOptions extends RunOptions {

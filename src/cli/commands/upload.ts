@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Command } from 'commander';
-import { checkReadable } from '../../connectors/readText';
+import { checkReadable } from '../../connectors/files/readText';
 import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
 import { withProgress } from '../output';

@@ -1,8 +1,8 @@
-import { nameOf } from '../../connectors/readText';
+import type { FileRecord } from '../../connectors/files/FileRecord';
+import { readJsonRecords } from '../../connectors/files/readJsonRecords';
+import { nameOf } from '../../connectors/files/readText';
 import { UserError } from '../../model/errors';
 import type { Problem } from '../../model/records';
-import { readJsonRecords } from '../readJsonRecords';
-import type { FileRecord } from './FileRecord';
 import { readUsageCsv } from './readUsageCsv';
 
 export interface ReadingOptions {

@@ -1,12 +1,12 @@
 import { pipeline } from 'node:stream';
 import { CsvError, type Info, parse } from 'csv-parse';
-import { readText } from '../../connectors/readText';
+import type { FileRecord } from '../../connectors/files/FileRecord';
+import { peek } from '../../connectors/files/peek';
+import { readText } from '../../connectors/files/readText';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { printError } from '../output';
-import type { FileRecord } from './FileRecord';
 import { findUsageHeader, type UsageHeader } from './findUsageHeader';
-import { peek } from './peek';
 
 /** What database clients print around their rows: a rule, and "(3 rows)". */
 const DECORATION = /^([-+]+|\(\d+ rows?( affected)?\))$/;

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors';
-import { readWholeText } from '../readText';
+import { readWholeText } from '../files/readText';
 import { catalog, type Catalog } from './catalog';
 import { manifest, type Manifest } from './manifest';
 

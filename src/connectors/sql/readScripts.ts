@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../model/errors';
-import { readWholeText } from '../readText';
+import { readWholeText } from '../files/readText';
 
 export interface ScriptFile {
   path: string;

@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CsvError, type Info, parse } from 'csv-parse/sync';
 import { UserError } from '../../model/errors';
-import { readWholeText } from '../readText';
+import { readWholeText } from '../files/readText';
 import type { RawTable } from './parseRows';
 import { recognizeTable, requiredColumns, type TableName } from './tables';
 

@@ -1,4 +1,4 @@
-import { decodeText } from '../../connectors/readText';
+import { decodeText } from '../../connectors/files/readText';
 import { messageOf, UserError } from '../../model/errors';
 import type { Middleware } from '../Middleware';
 import type { Settings } from '../settings';

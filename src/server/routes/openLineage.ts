@@ -1,9 +1,9 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { type Request, Router } from 'express';
 import { z } from 'zod';
+import { readJsonLines } from '../../connectors/files/readJsonLines';
+import { decodeText } from '../../connectors/files/readText';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
-import { readJsonLines } from '../../connectors/readJsonLines';
-import { decodeText } from '../../connectors/readText';
 import type { JobEvent } from '../../ingest/openlineage/Fold';
 import { importEvents } from '../../ingest/openlineage/importEvents';
 import { storeEvents } from '../../ingest/openlineage/storeEvents';

@@ -1,7 +1,7 @@
 import { type Request, Router } from 'express';
 import { z } from 'zod';
-import { readJsonLines } from '../../connectors/readJsonLines';
-import { decodeText } from '../../connectors/readText';
+import { readJsonLines } from '../../connectors/files/readJsonLines';
+import { decodeText } from '../../connectors/files/readText';
 import { type UploadOptions, uploadRecords } from '../../ingest/runs/uploadRecords';
 import { needs } from '../access/needs';
 import { bodyOf } from '../limits/bodyOf';

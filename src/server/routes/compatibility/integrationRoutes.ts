@@ -1,7 +1,7 @@
 import { type Request, type Response, Router } from 'express';
 import { z } from 'zod';
-import { readJsonLines } from '../../../connectors/readJsonLines';
-import { decodeText } from '../../../connectors/readText';
+import { readJsonLines } from '../../../connectors/files/readJsonLines';
+import { decodeText } from '../../../connectors/files/readText';
 import type { Ingest } from '../../../ingest/Ingest';
 import type { IncomingRecords } from '../../../ingest/runs/stageRecords';
 import { uploadRecords } from '../../../ingest/runs/uploadRecords';

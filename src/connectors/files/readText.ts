@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { messageOf, quote, UserError } from '../model/errors';
+import { messageOf, quote, UserError } from '../../model/errors';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',

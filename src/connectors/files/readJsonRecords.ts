@@ -1,8 +1,8 @@
-import { readJsonLines } from '../connectors/readJsonLines';
-import { nameOf, readText } from '../connectors/readText';
-import type { FileRecord } from './upload/FileRecord';
-import { peek } from './upload/peek';
-import { readJsonValues } from './upload/readJsonValues';
+import type { FileRecord } from './FileRecord';
+import { peek } from './peek';
+import { readJsonLines } from './readJsonLines';
+import { readJsonValues } from './readJsonValues';
+import { nameOf, readText } from './readText';
 
 /** The records of a JSON file holding an object or an array, or of a JSON Lines file. */
 export async function* readJsonRecords(

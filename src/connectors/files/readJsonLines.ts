@@ -1,11 +1,6 @@
-import { messageOf, UserError } from '../model/errors';
-import { limits } from '../model/limits';
-import type { IncomingRecord } from '../model/records';
-
-export interface JsonLine extends IncomingRecord {
-  line: number;
-  text: string;
-}
+import { messageOf, UserError } from '../../model/errors';
+import { limits } from '../../model/limits';
+import type { FileRecord } from './FileRecord';
 
 /**
  * One record for each line that is not blank. A line that is not JSON is a fault of its own, unless
@@ -14,7 +9,7 @@ export interface JsonLine extends IncomingRecord {
 export async function* readJsonLines(
   text: AsyncIterable<string>,
   name: string,
-): AsyncGenerator<JsonLine> {
+): AsyncGenerator<FileRecord> {
   let line = 0;
   let rest = '';
   for await (const piece of text) {
@@ -38,7 +33,7 @@ export async function* readJsonLines(
   yield last;
 }
 
-function parseLine(untrimmed: string, line: number): JsonLine {
+function parseLine(untrimmed: string, line: number): FileRecord {
   // Trimming also drops the byte-order marks of files that were joined together.
   const text = untrimmed.trim();
   try {
