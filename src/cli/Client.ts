@@ -1,12 +1,6 @@
 import type { Readable } from 'node:stream';
-import { type Command, Option } from 'commander';
 import { type Dispatcher, request } from 'undici';
 import { type ErrorCode, messageOf, UserError } from '../model/errors';
-
-export interface ClientOptions {
-  url: string;
-  json?: boolean;
-}
 
 type Response = Dispatcher.ResponseData;
 
@@ -14,19 +8,11 @@ interface Failure {
   errors?: { message: string; extensions?: { code?: ErrorCode } }[];
 }
 
-/** Adds the flags of a command that talks to a server. */
-export function withClientOptions(command: Command): Command {
-  const url = new Option('--url <url>', "the server's base URL");
-  return command
-    .addOption(url.env('HEADWATER_URL').default('http://127.0.0.1:4000'))
-    .option('--json', 'print the result as JSON');
-}
-
 /** The command line's only way to the graph: the HTTP API that any other program uses. */
 export class Client {
   private readonly url: string;
 
-  constructor({ url }: ClientOptions) {
+  constructor({ url }: { url: string }) {
     this.url = url.replace(/\/(graphql\/?)?$/, '');
   }
 

@@ -2,7 +2,8 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Backups } from '../model/backups';
 import type { SettingFlags } from '../server/settings';
-import { Client, type ClientOptions } from './Client';
+import { Client } from './Client';
+import type { ClientOptions } from './options/withClientOptions';
 
 /** Only a flag bypasses the server: the environment's DATABASE_URL may be another program's. */
 export async function chooseBackups(options: ClientOptions & SettingFlags): Promise<Backups> {

@@ -16,7 +16,7 @@ const PROGRESS_MILLISECONDS = process.stderr.isTTY ? 200 : 5_000;
 let progressShownAt = performance.now();
 
 /** Rewrites one line on a terminal, and adds a line now and then to a log. Short work shows none. */
-export function showProgress(line: string): void {
+function showProgress(line: string): void {
   if (performance.now() - progressShownAt < PROGRESS_MILLISECONDS) return;
   progressShownAt = performance.now();
   clearProgress();

@@ -1,18 +1,10 @@
-import { type Command, Option } from 'commander';
 import type { Problem } from '../model/records';
-import { type Client, type ClientOptions, withClientOptions } from './Client';
+import type { Client } from './Client';
 import { EXIT } from './exitCodes';
 import { verdictAsMarkdown, verdictAsText } from './gate/describeVerdict';
 import { judgeRun, type Verdict } from './gate/judgeRun';
+import type { RunOptions } from './options/withRunOptions';
 import { print, printError, printJson, withProgress } from './output';
-
-export interface RunOptions extends ClientOptions {
-  force?: boolean;
-  dryRun?: boolean;
-  /** True, or a filter in EQL. */
-  failOnImpact?: true | string;
-  format?: 'text' | 'json' | 'markdown';
-}
 
 export interface RunReport {
   id: string;
@@ -30,30 +22,6 @@ export interface RunReport {
 }
 
 const PROBLEMS_SHOWN = 20;
-
-/** Adds the flags of a command that makes a run. */
-export function withRunOptions(command: Command): Command {
-  const format = new Option('--format <format>', 'of the report (default: text)').conflicts('json');
-  return withClientOptions(command)
-    .option('--force', 'land a snapshot even if it is empty or retires most of its source')
-    .option('--dry-run', 'report what would change, and change nothing')
-    .option(
-      '--fail-on-impact [eql]',
-      'with --dry-run: fail if it would break something that matches',
-    )
-    .addOption(format.choices(['text', 'json', 'markdown']))
-    .hook('preAction', checkGateOptions);
-}
-
-function checkGateOptions(command: Command): void {
-  const { dryRun, failOnImpact, format } = command.opts<RunOptions>();
-  if (failOnImpact !== undefined && !dryRun) {
-    command.error('error: --fail-on-impact needs --dry-run, since it judges a change beforehand');
-  }
-  if (failOnImpact === undefined && format === 'markdown') {
-    command.error('error: --format markdown needs --fail-on-impact');
-  }
-}
 
 /** Prints a run's report and sets the exit code. `locate` may reword a problem to say where it is. */
 export async function reportRun(

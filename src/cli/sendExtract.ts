@@ -3,8 +3,9 @@ import type { Extract } from '../connectors/Extract';
 import { quote, UserError } from '../model/errors';
 import type { UploadRecord } from '../model/records';
 import { Client } from './Client';
+import { type RunOptions, withRunOptions } from './options/withRunOptions';
 import { withProgress } from './output';
-import { reportRun, type RunOptions, withRunOptions } from './reportRun';
+import { reportRun } from './reportRun';
 
 export interface ExtractOptions extends RunOptions {
   source?: string;
@@ -34,10 +35,7 @@ export async function sendExtract(extract: Extract, options: ExtractOptions): Pr
     client
       .graphql(
         'mutation ($id: ID!, $reason: String) { abortRun(id: $id, reason: $reason) { id } }',
-        {
-          id,
-          reason,
-        },
+        { id, reason },
       )
       .catch(() => {});
   for (const signal of ['SIGINT', 'SIGTERM']) {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { Client } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
 import { print, printJson } from '../output';
 
 interface Alias {

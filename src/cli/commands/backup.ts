@@ -3,9 +3,9 @@ import { rename, rm, stat, writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../model/errors';
 import { chooseBackups } from '../chooseBackups';
-import { type ClientOptions, withClientOptions } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { withDatabaseOptions } from '../options/withDatabaseOptions';
 import { print, printJson, withProgress } from '../output';
-import { withDatabaseOptions } from './serve';
 
 export function addBackup(program: Command): void {
   withDatabaseOptions(withClientOptions(program.command('backup <file>')))

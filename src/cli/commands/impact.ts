@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { alignColumns } from '../alignColumns';
-import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { Client } from '../Client';
+import { parseCount } from '../options/parseCount';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
 import { print, printJson, withProgress } from '../output';
-import { parseCount } from '../parseCount';
 import { everyPage, type Page, PAGE_INFO } from '../queries/everyPage';
 import { type Effect, loadEffects } from '../queries/loadEffects';
 import { requireResources } from '../queries/requireResources';

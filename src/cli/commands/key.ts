@@ -1,11 +1,13 @@
 import { type Command, Option } from 'commander';
-import { type Key, type KeyRequest, type Keys, type NewKey, ROLES } from '../../model/access';
+import { type Key, type KeyRequest, type Keys, ROLES } from '../../model/access';
 import { quote, UserError } from '../../model/errors';
 import { parseTime } from '../../model/parseTime';
 import type { SettingFlags } from '../../server/settings';
-import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { Client } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { withDatabaseOptions } from '../options/withDatabaseOptions';
 import { print, printError, printJson } from '../output';
-import { withDatabaseOptions } from './serve';
+import { serverKeys } from '../queries/serverKeys';
 
 type Options = ClientOptions & SettingFlags;
 type CreateOptions = Options &
@@ -62,39 +64,11 @@ async function withKeys<Result>(
   const { HEADWATER_TOKEN, DATABASE_URL, HEADWATER_DATA_DIR } = process.env;
   const asksServer = HEADWATER_TOKEN || command.getOptionValueSource('url') === 'cli';
   const implied = !asksServer && (DATABASE_URL || HEADWATER_DATA_DIR);
-  if (!options.dataDir && !options.databaseUrl && !implied) return work(serverKeys(options));
+  if (!options.dataDir && !options.databaseUrl && !implied) {
+    return work(serverKeys(new Client(options)));
+  }
   const { withStoredKeys } = await import('../../server/access/withStoredKeys.js');
   return withStoredKeys(options, work);
-}
-
-function serverKeys(options: ClientOptions): Keys {
-  const fields = '{ id role name sources createdAt createdBy expiresAt revokedAt }';
-  const ask = async <Result>(query: string, variables?: object): Promise<Result> =>
-    (await new Client(options).graphql<{ result: Result }>(query, variables)).result;
-  return {
-    create: (request) =>
-      ask<NewKey>(
-        `mutation ($role: KeyRole!, $name: String, $sources: [String!], $expiresAt: DateTime) {
-          result: createKey(role: $role, name: $name, sources: $sources, expiresAt: $expiresAt) {
-            key ${fields} secret
-          }
-        }`,
-        { ...request, role: request.role.toUpperCase() },
-      ).then(({ key, secret }) => ({ key: fromApi(key), secret })),
-    list: async () => (await ask<Key[]>(`{ result: keys ${fields} }`)).map(fromApi),
-    revoke: async (id) =>
-      fromApi(await ask(`mutation ($id: ID!) { result: revokeKey(id: $id) ${fields} }`, { id })),
-  };
-}
-
-function fromApi(key: Key): Key {
-  return {
-    ...key,
-    role: key.role.toLowerCase() as Key['role'],
-    createdAt: new Date(key.createdAt),
-    expiresAt: key.expiresAt && new Date(key.expiresAt),
-    revokedAt: key.revokedAt && new Date(key.revokedAt),
-  };
 }
 
 function parseExpiry(text: string | undefined): Date | undefined {

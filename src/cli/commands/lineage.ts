@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseTime } from '../../model/parseTime';
-import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { Client } from '../Client';
 import { drawDiagram } from '../lineage/drawDiagram';
 import { drawTree } from '../lineage/drawTree';
 import { toGraph } from '../lineage/toGraph';
 import { type Direction, traceLineage } from '../lineage/traceLineage';
+import { parseCount } from '../options/parseCount';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
 import { print, printError, printJson, withProgress } from '../output';
-import { parseCount } from '../parseCount';
 
 const DIRECTIONS: Direction[] = ['upstream', 'downstream'];
 const FORMATS = ['tree', 'mermaid', 'dot', 'json'] as const;

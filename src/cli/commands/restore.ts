@@ -2,9 +2,9 @@ import { access, constants, stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../model/errors';
 import { chooseBackups } from '../chooseBackups';
-import { type ClientOptions, withClientOptions } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { withDatabaseOptions } from '../options/withDatabaseOptions';
 import { print, printError, printJson, withProgress } from '../output';
-import { withDatabaseOptions } from './serve';
 
 type Options = ClientOptions & { force?: boolean };
 

@@ -2,7 +2,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../../model/errors';
 import { parseOrder } from '../../model/parseOrder';
 import { splitList } from '../../model/splitList';
-import { Client, type ClientOptions, withClientOptions } from '../Client';
+import { Client } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
 import { type Format, FORMATS, type Row } from '../search/formats';
 
 interface Options extends ClientOptions {
@@ -28,7 +29,7 @@ export function addSearch(program: Command): void {
     .option('--text <words>', 'words in the name, URI or description; the best match comes first')
     .option('--properties <names>', 'what to show', parseNames, ['uri', 'type', 'name'])
     .option('--order-by <names>', 'such as type,meta.rows:desc', parseNames)
-    .option('--limit <count>', 'print only the first so many', parseCount)
+    .option('--limit <count>', 'print only the first so many', parseLimit)
     .addOption(format.choices(Object.keys(FORMATS)).default('table').conflicts('json'))
     .action(async (eql: string | undefined, options: Options) => {
       const printRows = FORMATS[options.json ? 'json' : options.format];
@@ -68,7 +69,7 @@ function parseNames(text: string): string[] {
   return names;
 }
 
-function parseCount(text: string): number {
+function parseLimit(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
   return Number(text);
 }

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { SettingFlags } from '../../server/settings';
 import { demoTour } from '../demoTour';
+import { withDatabaseOptions } from '../options/withDatabaseOptions';
 import { print, withProgress } from '../output';
 
 interface ServeOptions extends SettingFlags {
@@ -17,14 +18,6 @@ export function addServe(program: Command): void {
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--demo', `load a small data stack to try, by default into ${DEMO_DATA_DIR}`)
     .action(serve);
-}
-
-/** Adds the flags that say where the data is. */
-export function withDatabaseOptions(command: Command): Command {
-  const dataDir = new Option('--data-dir <dir>', 'for the embedded database (default: .headwater)');
-  return command
-    .addOption(dataDir.conflicts('databaseUrl'))
-    .option('--database-url <url>', 'a Postgres server instead (default: DATABASE_URL)');
 }
 
 async function serve({ demo, ...flags }: ServeOptions): Promise<void> {

@@ -3,8 +3,9 @@ import type { Command } from 'commander';
 import { checkReadable } from '../../connectors/files/readText';
 import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
+import { type RunOptions, withRunOptions } from '../options/withRunOptions';
 import { withProgress } from '../output';
-import { reportRun, type RunOptions, withRunOptions } from '../reportRun';
+import { reportRun } from '../reportRun';
 import { type ReadingOptions, UploadBody } from '../upload/UploadBody';
 
 interface UploadOptions extends RunOptions, ReadingOptions {

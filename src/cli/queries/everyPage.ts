@@ -7,11 +7,13 @@ export const PAGE_INFO = 'pageInfo { hasNextPage endCursor }';
 
 /** All of a connection whose query calls its `nodes` or `edges` `items`. */
 export async function everyPage<Item>(
-  load: (after?: string) => Promise<Page<Item>>,
+  load: (after?: string) => Promise<Page<Item> | undefined>,
 ): Promise<Item[]> {
-  const pages = [await load()];
-  while (pages.at(-1)!.pageInfo.hasNextPage) {
-    pages.push(await load(pages.at(-1)!.pageInfo.endCursor));
-  }
-  return pages.flatMap(({ items }) => items);
+  const items: Item[] = [];
+  let page: Page<Item> | undefined;
+  do {
+    page = await load(page?.pageInfo.endCursor);
+    items.push(...(page?.items ?? []));
+  } while (page?.pageInfo.hasNextPage);
+  return items;
 }

@@ -23,6 +23,8 @@ export class UploadBody {
   constructor(
     private readonly paths: string[],
     private readonly options: ReadingOptions,
+    /** What messages call an item of an array. Only records can also come as CSV. */
+    private readonly item: 'record' | 'event' = 'record',
   ) {}
 
   get recordsRead(): number {
@@ -32,7 +34,8 @@ export class UploadBody {
   async *[Symbol.asyncIterator](): AsyncGenerator<string> {
     let piece = '';
     for (const path of this.paths) {
-      const read = /\.[ct]sv(\.gz)?$/i.test(path) ? readUsageCsv : readJsonRecords;
+      const isCsv = this.item === 'record' && /\.[ct]sv(\.gz)?$/i.test(path);
+      const read = isCsv ? readUsageCsv : readJsonRecords;
       this.files.push({ name: nameOf(path), firstIndex: this.lines.length });
       for await (const record of read(path, this.options.encoding)) {
         piece += `${this.toLine(record)}\n`;
@@ -79,6 +82,6 @@ export class UploadBody {
   private placeOf(index: number): string {
     const { name, firstIndex } = this.files.findLast((file) => file.firstIndex <= index)!;
     const line = this.lines[index];
-    return line ? `${name}, line ${line}` : `${name}, record ${index - firstIndex + 1}`;
+    return line ? `${name}, line ${line}` : `${name}, ${this.item} ${index - firstIndex + 1}`;
   }
 }
