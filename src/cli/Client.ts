@@ -8,6 +8,9 @@ interface Failure {
   errors?: { message: string; extensions?: { code?: ErrorCode } }[];
 }
 
+/** The report of a run that failed comes with 422. */
+const ANSWERED = [200, 422];
+
 /** The command line's only way to the graph: the HTTP API that any other program uses. */
 export class Client {
   private readonly url: string;
@@ -18,7 +21,10 @@ export class Client {
 
   async graphql<Data>(query: string, variables: object = {}): Promise<Data> {
     const body = JSON.stringify({ query, variables });
-    return (await this.post<{ data: Data }>('/graphql', 'application/json', body)).data;
+    const response = await this.send('/graphql', { type: 'application/json', body });
+    const { data } = await this.answerOf<{ data?: Data }>(response);
+    if (!data) throw this.notHeadwater(response);
+    return data;
   }
 
   async post<Answer>(path: string, type: string, body: string | Readable): Promise<Answer> {
@@ -41,6 +47,7 @@ export class Client {
     if (!answer) throw this.notHeadwater(response);
     const [error] = answer.errors ?? [];
     if (error) throw new UserError(error.message, error.extensions?.code);
+    if (!ANSWERED.includes(response.statusCode)) throw this.notHeadwater(response);
     return answer;
   }
 

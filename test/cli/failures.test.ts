@@ -8,6 +8,7 @@ import { withoutProgress } from './cli';
 /** Holds a port, and answers as any other web server would. */
 const stranger = createServer((request, response) => {
   if (request.url.startsWith('/silent')) request.socket.destroy();
+  else if (/^\/\d{3}\//.test(request.url)) response.writeHead(Number(request.url.slice(1, 4))).end('{}');
   else response.writeHead(404).end('<h1>Not found</h1>');
 });
 const port = () => (stranger.address() as AddressInfo).port;
@@ -47,6 +48,16 @@ test.each(['127.0.0.1', 'localhost'])('an address without its scheme: %s', async
 
 test('a server that is not Headwater', async () => {
   expect(await run('impact', 'a')).toEqual(failure(/.* answered 404, .* Check --url\./));
+});
+
+test.each([
+  ['impact a', 200],
+  ['impact a', 403],
+  ['upload - --source a', 403],
+])('a gateway that answers in JSON of its own: %s, %d', async (line, status) => {
+  expect(await run(...line.split(' '), '--url', `${url()}/${status}`)).toEqual(
+    failure(new RegExp(`.* answered ${status}, .* Check --url\\.`)),
+  );
 });
 
 test('no such file', async () => {
