@@ -1,4 +1,4 @@
-export const NAMESPACE = 'postgres://db.example.com:5432';
+const NAMESPACE = 'postgres://db.example.com:5432';
 export const PREFIX = 'postgres.db.example.com.shop.public';
 
 export const table = (name, facets = {}) => ({

@@ -1,23 +1,11 @@
-import { ArgsType, Float, Int } from 'type-graphql';
+import { ArgsType } from 'type-graphql';
 import { Optional, Required } from '../decorators';
-import { SETTINGS } from '../types/Source';
+import { SourceSettingsInput } from '../types/Source';
 
 @ArgsType()
-export class ConfigureSourceArgs {
+export class ConfigureSourceArgs extends SourceSettingsInput {
   @Required(() => String, "The source's name.")
   name!: string;
-
-  @Optional(() => Int, SETTINGS.priority)
-  priority?: number;
-
-  @Optional(() => Boolean, SETTINGS.openProperties)
-  openProperties?: boolean;
-
-  @Optional(() => Boolean, SETTINGS.snapshots)
-  snapshots?: boolean;
-
-  @Optional(() => Float, SETTINGS.retireAfterDays)
-  retireAfterDays?: number;
 }
 
 @ArgsType()

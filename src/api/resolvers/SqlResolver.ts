@@ -1,30 +1,10 @@
-import { Args, ArgsType, Ctx, Query, Resolver } from 'type-graphql';
+import { Args, Ctx, Query, Resolver } from 'type-graphql';
 import { z } from 'zod';
 import { UserError } from '../../model/errors';
-import { DIALECTS } from '../../sql/dialects';
 import type * as analysis from '../../sql/types';
+import { AnalyzeSqlArgs } from '../args/AnalyzeSqlArgs';
 import type { Context } from '../Context';
-import { Optional, Required } from '../decorators';
-import { Json } from '../scalars';
 import { SqlStatement } from '../types/SqlStatement';
-
-@ArgsType()
-class AnalyzeSqlArgs {
-  @Required(() => String, 'One statement, or a script.')
-  sql!: string;
-
-  @Required(() => String, `One of ${DIALECTS.join(', ')}.`)
-  dialect!: string;
-
-  @Optional(() => String, 'For names that have no database.')
-  defaultDatabase?: string;
-
-  @Optional(() => String, 'For names that have no schema.')
-  defaultSchema?: string;
-
-  @Optional(() => Json, 'The columns of known tables: `{"db.schema.table": ["column", …]}`.')
-  schemas?: unknown;
-}
 
 @Resolver()
 export class SqlResolver {

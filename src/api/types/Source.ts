@@ -1,7 +1,7 @@
-import { Float, InputType, Int } from 'type-graphql';
+import { ArgsType, Float, InputType, Int } from 'type-graphql';
 import { Optional, Required, Type } from '../decorators';
 
-export const SETTINGS = {
+const SETTINGS = {
   priority: 'Where sources disagree, the highest wins. A new source has 0.',
   openProperties: 'Whether it may send properties outside the supported list.',
   snapshots: 'Whether its uploads through the integration routes are snapshots.',
@@ -26,6 +26,7 @@ export class Source {
   retireAfterDays?: number;
 }
 
+@ArgsType()
 @InputType({ description: "To create a source with. They never override an existing source's." })
 export class SourceSettingsInput {
   @Optional(() => Int, SETTINGS.priority)

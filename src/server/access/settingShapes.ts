@@ -1,13 +1,9 @@
 import { z } from 'zod';
 import { ROLES } from '../../model/access';
+import { splitList } from '../../model/splitList';
 import { isLoopback } from './isLoopback';
 
-const commaList = z.string().transform((text) =>
-  text
-    .split(',')
-    .map((item) => item.trim())
-    .filter(Boolean),
-);
+const commaList = z.string().transform(splitList);
 
 const webUrl = (error: string): z.ZodURL => z.url({ protocol: /^https?$/, error, abort: true });
 

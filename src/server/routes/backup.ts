@@ -11,14 +11,12 @@ import { writeBackup } from '../../db/backup/writeBackup';
 import { messageOf, UserError } from '../../model/errors';
 import { needs } from '../access/needs';
 import type { Services } from '../Services';
+import { flag, parseQuery } from './parseRequest';
 
 /** A download that stalls holds a connection, and the embedded database has only one. */
 const STALL_MILLISECONDS = 60_000;
 
-// `?force` alone means true.
-const options = z.strictObject({
-  force: z.preprocess((text) => text || 'true', z.stringbool()).optional(),
-});
+const restoreQuery = z.strictObject({ force: flag });
 
 export function backupRoutes({ store: { db }, log }: Services): Router {
   return Router()
@@ -34,10 +32,9 @@ export function backupRoutes({ store: { db }, log }: Services): Router {
       });
     })
     .post('/v1/restore', needs('admin'), async (request, response) => {
-      const { data, error } = options.safeParse(request.query);
-      if (error) throw new UserError(`The query string is not valid. ${z.prettifyError(error)}`);
+      const { force = false } = parseQuery(restoreQuery, request);
       const restored = await withSavedBody(request, async (path) =>
-        restoreBackup(db, await checkBackup(path), data.force ?? false),
+        restoreBackup(db, await checkBackup(path), force),
       );
       log.info(restored, 'Restored a backup.');
       response.json(restored);

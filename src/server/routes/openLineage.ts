@@ -1,8 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { type Request, Router } from 'express';
 import { z } from 'zod';
-import { readJsonLines } from '../../connectors/files/readJsonLines';
-import { decodeText } from '../../connectors/files/readText';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import type { JobEvent } from '../../ingest/openlineage/Fold';
 import { importEvents } from '../../ingest/openlineage/importEvents';
@@ -10,13 +8,13 @@ import { storeEvents } from '../../ingest/openlineage/storeEvents';
 import type { Upload } from '../../model/access';
 import { UserError } from '../../model/errors';
 import { needs } from '../access/needs';
-import { bodyOf } from '../limits/bodyOf';
 import { jsonBody } from '../limits/jsonBody';
 import { openLineageFold as fold } from '../openLineageFold';
 import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
 import { answerReport } from './answerReport';
-import { flag, parseQuery } from './parseQuery';
+import { flag, parseQuery } from './parseRequest';
+import { readUpload } from './readUpload';
 
 /** Long enough that a read usually follows its write, and well within a producer's time-out. */
 const DRAIN_WAIT_MILLISECONDS = 1_000;
@@ -53,8 +51,8 @@ export function openLineageRoutes(services: Services): Router {
     .post('/v1/sources/:source/openlineage', needs(importOptions), async (request, response) => {
       const options = importOptions(request);
       const { graph, ingest } = requestContext(services, request);
-      const text = decodeText(() => bodyOf(request, services.settings), 'the upload');
-      const runId = await importEvents(ingest, fold, options, readJsonLines(text, 'the upload'));
+      const events = readUpload(request, services.settings);
+      const runId = await importEvents(ingest, fold, options, events);
       await answerReport(response, graph, runId);
     });
 }

@@ -1,14 +1,12 @@
 import { type Request, Router } from 'express';
 import { z } from 'zod';
-import { readJsonLines } from '../../connectors/files/readJsonLines';
-import { decodeText } from '../../connectors/files/readText';
 import { type UploadOptions, uploadRecords } from '../../ingest/runs/uploadRecords';
 import { needs } from '../access/needs';
-import { bodyOf } from '../limits/bodyOf';
 import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
 import { answerReport } from './answerReport';
-import { flag, parseQuery } from './parseQuery';
+import { flag, parseQuery } from './parseRequest';
+import { readUpload } from './readUpload';
 
 const query = z.strictObject({
   snapshot: flag,
@@ -23,8 +21,7 @@ const query = z.strictObject({
 export function uploadRoute(services: Services): Router {
   return Router().post('/v1/sources/:source/runs', needs(optionsOf), async (request, response) => {
     const { graph, ingest } = requestContext(services, request);
-    const text = decodeText(() => bodyOf(request, services.settings), 'the upload');
-    const records = readJsonLines(text, 'the upload');
+    const records = readUpload(request, services.settings);
     await answerReport(response, graph, await uploadRecords(ingest, optionsOf(request), records));
   });
 }

@@ -6,9 +6,8 @@ import { needs } from '../../access/needs';
 import { jsonBody } from '../../limits/jsonBody';
 import { requestContext } from '../../requestContext';
 import type { Services } from '../../Services';
-import { parseQuery } from '../parseQuery';
+import { parseBody, parseQuery } from '../parseRequest';
 import { flatListing, listFlat } from './listFlat';
-import { parseBody } from './parseBody';
 
 /** One deployment is one account, whatever it is called. */
 const ACCOUNT = '{/v1}/accounts/:account';

@@ -1,7 +1,5 @@
 import { type Request, type Response, Router } from 'express';
 import { z } from 'zod';
-import { readJsonLines } from '../../../connectors/files/readJsonLines';
-import { decodeText } from '../../../connectors/files/readText';
 import type { Ingest } from '../../../ingest/Ingest';
 import type { IncomingRecords } from '../../../ingest/runs/stageRecords';
 import { uploadRecords } from '../../../ingest/runs/uploadRecords';
@@ -9,13 +7,13 @@ import { limits } from '../../../model/limits';
 import { parseSourceName } from '../../../model/parseSourceName';
 import { toStorable } from '../../../model/storableText';
 import { needs } from '../../access/needs';
-import { bodyOf } from '../../limits/bodyOf';
 import { jsonBody } from '../../limits/jsonBody';
 import { requestContext } from '../../requestContext';
 import type { Services } from '../../Services';
 import type { Settings } from '../../settings';
 import { answerReport } from '../answerReport';
-import { parseBody } from './parseBody';
+import { parseBody } from '../parseRequest';
+import { readUpload } from '../readUpload';
 import { issueTicket, redeemTicket } from './uploadTickets';
 
 const INTEGRATION = '{/v1}/accounts/:account/integrations/:source';
@@ -88,10 +86,7 @@ async function readFile(
     await jsonBody(settings)(request, response, () => {});
     return recordsIn(request.body);
   }
-  return readJsonLines(
-    decodeText(() => bodyOf(request, settings), 'the upload'),
-    'the upload',
-  );
+  return readUpload(request, settings);
 }
 
 function recordsIn(json: unknown): IncomingRecords {

@@ -10,7 +10,7 @@ import { limits } from '../../../model/limits';
 import { parseOrder } from '../../../model/parseOrder';
 import { splitList } from '../../../model/splitList';
 import { didYouMean } from '../../../model/suggest';
-import { flag } from '../parseQuery';
+import { flag } from '../parseRequest';
 
 const MOST_NAMES = 100;
 const MOST_VALUES = 250_000;
