@@ -14,7 +14,7 @@ import { UsageSection } from './UsageSection';
 const DETAILS = `
   query Details($uri: String!, $asOf: DateTime, $otherTypes: [String!]) {
     resource(uri: $uri, asOf: $asOf) {
-      uri description rawCode qualifiedCode properties firstObserved lastObserved
+      uri description rawCode qualifiedCode properties owners firstObserved lastObserved
       sources { name }
       definers { ...Summary }
       definer { name rawCode qualifiedCode }

@@ -9,7 +9,8 @@ import { address } from '../shell/address';
 
 export interface Facts {
   uri: string;
-  properties: { native_owners?: unknown; meta?: { owner?: unknown } };
+  properties: object;
+  owners: string[];
   firstObserved: string | null;
   lastObserved: string | null;
   sources: { name: string }[];
@@ -17,12 +18,12 @@ export interface Facts {
 }
 
 export function FactList({ facts }: { facts: Facts }): ReactNode {
-  const { uri, properties, firstObserved, lastObserved, sources, definers } = facts;
+  const { uri, properties, owners, firstObserved, lastObserved, sources, definers } = facts;
   return (
     <Section title="About">
       <dl>
         <Fact name="URI" values={[<Uri uri={uri} />]} />
-        <Fact name="Owners" values={ownersIn(properties)} />
+        <Fact name="Owners" values={owners} />
         <Fact
           name="Defined by"
           values={definers.map((it) => (
@@ -56,14 +57,4 @@ function Fact({ name, values }: { name: string; values: ReactNode[] }): ReactNod
       {!values.length && <dd className="faint">None</dd>}
     </>
   );
-}
-
-/** Either property may be one owner or a list, and an owner an object with an email or a name. */
-function ownersIn({ native_owners, meta }: Facts['properties']): string[] {
-  const entries = [native_owners, meta?.owner].flat() as ({
-    email?: string;
-    name?: string;
-  } | null)[];
-  const owners: unknown[] = entries.map((entry) => entry?.email ?? entry?.name ?? entry);
-  return [...new Set(owners.filter((owner) => typeof owner === 'string').filter(Boolean))];
 }
