@@ -131,6 +131,28 @@ describe('a signed URL', () => {
     expect(await find(server, 'sources = "cut"')).toEqual([]);
   });
 
+  test.each([
+    ['is empty', '', 'BAD_USER_INPUT'],
+    ['goes wrong at once', `[oops${' '.repeat(2e7)}]`, 'BAD_USER_INPUT'],
+    ['nests without end', '['.repeat(4e6), 'JSON_TOO_DEEP'],
+    ['has a string of endless spaces', `["${' '.repeat(2e7)}`, 'RECORD_TOO_LARGE'],
+  ])('refuses JSON that %s', async (_, body, code) => {
+    const { errors } = await put(await prepare('bad', 'a.json'), body);
+    expect(errors).toMatchObject([{ extensions: { code } }]);
+  });
+
+  test('takes an array that is past the limit of a JSON body', async () => {
+    const small = await new TestServer({ env: { HEADWATER_MAX_BODY_MB: '0.1' } }).start();
+    try {
+      const many = JSON.stringify(Array.from({ length: 3_000 }, (_, n) => table(`many.t${n}`)));
+      expect(await post('integrations/many/run', JSON.parse(many), small)).toMatchObject({ http: 413 });
+      const url = await prepare('many', 'a.json', small);
+      expect(await put(url, many)).toMatchObject({ http: 200, created: 3_000 });
+    } finally {
+      await small.stop();
+    }
+  });
+
   test('expires', async () => {
     const hasty = await new TestServer({ env: { HEADWATER_UPLOAD_URL_SECONDS: '0.05' } }).start();
     try {

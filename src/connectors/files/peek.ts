@@ -11,8 +11,13 @@ export async function peek(
     head += value;
   }
   async function* text(): AsyncGenerator<string> {
-    yield head;
-    yield* pieces;
+    try {
+      yield head;
+      yield* pieces;
+    } finally {
+      // A reader that gives up within the head must still close the source.
+      await pieces.return(undefined);
+    }
   }
   return { head, text: text() };
 }

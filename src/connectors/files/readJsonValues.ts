@@ -27,7 +27,8 @@ export async function* readJsonValues(
   for await (const piece of text) {
     // The parser does not count lines, so it gets one at a time.
     for (const part of piece.split(/(?<=\n)/)) {
-      recordLength += part.trim().length;
+      // Indentation does not count, but the spaces of an unfinished line may be inside a string.
+      recordLength += (part.endsWith('\n') ? part.trim() : part).length;
       try {
         parser.write(part);
       } catch (error) {

@@ -11,6 +11,8 @@ export class JsonGauge {
   private inString = false;
   private escaped = false;
 
+  constructor(private readonly maxValues: number = requestLimits.jsonValues) {}
+
   add(text: string): void {
     for (let at = 0; at < text.length; at++) {
       const character = text[at];
@@ -33,9 +35,9 @@ export class JsonGauge {
   }
 
   private countValue(): void {
-    if (++this.values <= requestLimits.jsonValues) return;
+    if (++this.values <= this.maxValues) return;
     throw new UserError(
-      `The body holds more than the limit of ${requestLimits.jsonValues} JSON values. ` +
+      `The body holds more than the limit of ${this.maxValues} JSON values. ` +
         'Send it in parts, or stream it as JSON Lines.',
       'BODY_TOO_LARGE',
     );

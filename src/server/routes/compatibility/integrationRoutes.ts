@@ -1,4 +1,4 @@
-import { type Request, type Response, Router } from 'express';
+import { type Request, Router } from 'express';
 import { z } from 'zod';
 import type { Ingest } from '../../../ingest/Ingest';
 import type { IncomingRecords } from '../../../ingest/runs/stageRecords';
@@ -13,7 +13,7 @@ import type { Services } from '../../Services';
 import type { Settings } from '../../settings';
 import { answerReport } from '../answerReport';
 import { parseBody } from '../parseRequest';
-import { readUpload } from '../readUpload';
+import { readJsonUpload, readUpload } from '../readUpload';
 import { issueTicket, redeemTicket } from './uploadTickets';
 
 const INTEGRATION = '{/v1}/accounts/:account/integrations/:source';
@@ -43,7 +43,8 @@ export function integrationRoutes(services: Services): Router {
   return Router()
     .post(`${INTEGRATION}/run`, writesSource, json, async (request, response) => {
       const { graph, ingest } = requestContext(services, request);
-      const runId = await runIntegration(ingest, request.params.source, recordsIn(request.body));
+      const records = [request.body].flat().map((value) => ({ value }));
+      const runId = await runIntegration(ingest, request.params.source, records);
       await answerReport(response, graph, runId);
     })
     .post(`${INTEGRATION}/prepare-upload`, writesSource, json, async (request, response) => {
@@ -58,7 +59,7 @@ export function integrationRoutes(services: Services): Router {
       const { source, filename, actor } = await redeemTicket(db, request.params.token);
       request.caller = { actor: actor ?? undefined };
       const { graph, ingest } = requestContext(services, request);
-      const records = await readFile(request, response, filename ?? '', settings);
+      const records = readFile(request, filename ?? '', settings);
       await answerReport(response, graph, await runIntegration(ingest, source, records));
     });
 }
@@ -74,23 +75,10 @@ async function runIntegration(
 }
 
 /** The file's name says what it is or, if it was given none, the request's headers. */
-async function readFile(
-  request: Request<unknown>,
-  response: Response,
-  filename: string,
-  settings: Settings,
-): Promise<IncomingRecords> {
+function readFile(request: Request<unknown>, filename: string, settings: Settings): IncomingRecords {
   if (/\.gz$/i.test(filename)) request.headers['content-encoding'] = 'gzip';
   const isJson = filename ? /\.json(\.gz)?$/i.test(filename) : request.is('json');
-  if (isJson) {
-    await jsonBody(settings)(request, response, () => {});
-    return recordsIn(request.body);
-  }
-  return readUpload(request, settings);
-}
-
-function recordsIn(json: unknown): IncomingRecords {
-  return [json].flat().map((value) => ({ value }));
+  return isJson ? readJsonUpload(request, settings) : readUpload(request, settings);
 }
 
 /** Behind a proxy that ends TLS, the URL must lead back through it. */
