@@ -1,5 +1,7 @@
 /** Tree nodes for what SQL implies without spelling it out. */
-import type { Expression, Name, Relation, Select, SelectItem, Star } from './tree';
+import type { Expression, Name, Relation, Select, SelectItem, Star, Statement } from './tree';
+
+export const NO_LINEAGE: Statement = { kind: 'other', outputs: [] };
 
 export function impliedName(text: string, kind: Name['kind'] = 'word'): Name {
   return { kind, text, start: -1 };

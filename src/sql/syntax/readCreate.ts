@@ -1,10 +1,9 @@
 import { SqlFault } from '../SqlFault';
 import type { Cursor } from '../text/Cursor';
-import { impliedName, selectAllFrom } from './build';
+import { impliedName, NO_LINEAGE, selectAllFrom } from './build';
 import { readColumnDefinitions } from './readColumnDefinitions';
 import { readTableName } from './readNames';
 import { isSubquery, readQuery } from './readQuery';
-import { NO_LINEAGE } from './readStatement';
 import type { Query, Statement } from './tree';
 
 const OTHER_OBJECTS =
@@ -101,37 +100,6 @@ function readOtherObject(cursor: Cursor): Statement {
     /^(insert|merge)$|\b(insert|merge)\s+into\b|\bupdate\s+\S+\s+set\b/i.test(text);
   if (!runsCode || !cursor.remaining().some(writes)) return NO_LINEAGE;
   throw new SqlFault('SQL_NOT_ANALYZED', 'what this routine writes is not analysed', start);
-}
-
-export function readAlter(cursor: Cursor): Statement {
-  cursor.skip('IF EXISTS', 'ONLY');
-  const target = readTableName(cursor);
-  if (cursor.accept('RENAME TO')) {
-    const renamed = readTableName(cursor);
-    const name = [...target.slice(0, -renamed.length), ...renamed].map(({ text, kind }) =>
-      impliedName(text, kind),
-    );
-    return {
-      kind: 'table',
-      target: name,
-      outputs: [{ query: selectAllFrom(target) }],
-      drops: [target],
-    };
-  }
-  if (cursor.is('DROP|RENAME|CHANGE COLUMN')) {
-    const cause = 'dropping or renaming a column is not analysed';
-    throw new SqlFault('SQL_NOT_ANALYZED', cause, cursor.offset);
-  }
-  if (!cursor.is('ADD')) return NO_LINEAGE;
-
-  const statement: Statement = { kind: 'alter', target, definitions: [], like: [], outputs: [] };
-  for (const item of cursor.list()) {
-    if (item.is('ALTER|DROP|MODIFY|RENAME|SET')) continue;
-    item.skip('ADD', 'COLUMN|COLUMNS', 'IF NOT EXISTS');
-    if (!item.is('PARTITION|ROW|SEARCH'))
-      readColumnDefinitions(item.is('(') ? item.group() : item, statement);
-  }
-  return statement.definitions!.length > 0 ? statement : NO_LINEAGE;
 }
 
 /** T-SQL's `DECLARE @name TABLE (…)` */

@@ -2,7 +2,9 @@ import { quote } from '../../model/errors';
 import { SqlFault } from '../SqlFault';
 import type { Cursor } from '../text/Cursor';
 import { words } from '../text/words';
-import { readAlter, readCreate, readTableVariable } from './readCreate';
+import { NO_LINEAGE } from './build';
+import { readAlter } from './readAlter';
+import { readCreate, readTableVariable } from './readCreate';
 import { readPath, readTableName } from './readNames';
 import { readQuery } from './readQuery';
 import { readWith } from './readWith';
@@ -18,8 +20,6 @@ const WITHOUT_LINEAGE = words(`
 
 /** These move data, from or to where SQL text does not show. */
 const NOT_ANALYZED = words('BULK CALL COPY DO EXEC EXECUTE EXPORT IMPORT LOAD PREPARE UNLOAD');
-
-export const NO_LINEAGE: Statement = { kind: 'other', outputs: [] };
 
 /** One statement can have several targets, and then gives a statement for each. */
 export function readStatement(cursor: Cursor): Statement[] {
