@@ -8,7 +8,8 @@ import { withoutProgress } from './cli';
 /** Holds a port, and answers as any other web server would. */
 const stranger = createServer((request, response) => {
   if (request.url.startsWith('/silent')) request.socket.destroy();
-  else if (/^\/\d{3}\//.test(request.url)) response.writeHead(Number(request.url.slice(1, 4))).end('{}');
+  else if (/^\/\d{3}\//.test(request.url))
+    response.writeHead(Number(request.url.slice(1, 4))).end('{}');
   else response.writeHead(404).end('<h1>Not found</h1>');
 });
 const port = () => (stranger.address() as AddressInfo).port;

@@ -145,7 +145,9 @@ describe('a signed URL', () => {
     const small = await new TestServer({ env: { HEADWATER_MAX_BODY_MB: '0.1' } }).start();
     try {
       const many = JSON.stringify(Array.from({ length: 3_000 }, (_, n) => table(`many.t${n}`)));
-      expect(await post('integrations/many/run', JSON.parse(many), small)).toMatchObject({ http: 413 });
+      expect(await post('integrations/many/run', JSON.parse(many), small)).toMatchObject({
+        http: 413,
+      });
       const url = await prepare('many', 'a.json', small);
       expect(await put(url, many)).toMatchObject({ http: 200, created: 3_000 });
     } finally {

@@ -1,6 +1,11 @@
 import { Arg, Args, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from 'type-graphql';
 import type { Run as Report } from '../../graph/runs/runs';
-import { listScopes, listSources, loadSources, type Source as StoredSource } from '../../graph/runs/sources';
+import {
+  listScopes,
+  listSources,
+  loadSources,
+  type Source as StoredSource,
+} from '../../graph/runs/sources';
 import { configureSource } from '../../ingest/admin/configureSource';
 import { deleteSource } from '../../ingest/admin/deleteSource';
 import { Needs } from '../access/Needs';

@@ -1,7 +1,14 @@
 import { childUri, platformUri, relationUri } from '../../model/buildUri';
 import { normalizeDataType } from '../../model/normalizeDataType';
 import type { Observation } from '../../model/records';
-import { compiledSql, DATABASE, PLATFORM, shortName, tablesReadBy, warehouseUri } from './demoNames';
+import {
+  compiledSql,
+  DATABASE,
+  PLATFORM,
+  shortName,
+  tablesReadBy,
+  warehouseUri,
+} from './demoNames';
 import { DEMO_TABLES, type DemoTable } from './demoTables';
 
 const DATABASE_URI = relationUri(PLATFORM, { database: DATABASE });

@@ -75,7 +75,11 @@ async function runIntegration(
 }
 
 /** The file's name says what it is or, if it was given none, the request's headers. */
-function readFile(request: Request<unknown>, filename: string, settings: Settings): IncomingRecords {
+function readFile(
+  request: Request<unknown>,
+  filename: string,
+  settings: Settings,
+): IncomingRecords {
   if (/\.gz$/i.test(filename)) request.headers['content-encoding'] = 'gzip';
   const isJson = filename ? /\.json(\.gz)?$/i.test(filename) : request.is('json');
   return isJson ? readJsonUpload(request, settings) : readUpload(request, settings);
