@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command } from 'commander';
 import { addAlias } from './commands/alias';
 import { addBackup } from './commands/backup';
@@ -15,8 +17,10 @@ import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
 
 export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8'));
   const program = new Command('headwater')
     .description('A metadata and lineage API for a data stack.')
+    .version(version)
     .showHelpAfterError('Add --help to see how it is used.')
     .exitOverride();
   addServe(program);

@@ -1,5 +1,5 @@
 import type { SqlClause } from '../model/records';
-import { groupBy } from './groupBy';
+import { groupBy } from '../model/groupBy';
 
 export interface FieldEntry {
   uri: string;

@@ -72,6 +72,8 @@ test.each([
   ['upload a.json', "required option '--source <name>'"],
   ['upload a.json --source a --fail-on-impact', '--fail-on-impact needs --dry-run'],
   ['import dbt . --format markdown', '--format markdown needs --fail-on-impact'],
+  ['import sql a.sql --dialect cobol', '"cobol" is no SQL dialect'],
+  ['serve --port abc', 'Expected a port'],
   ['lineage a --depth 0', 'Expected a whole number'],
   ['lineage a --as-of 01/02/2026', 'Expected a time such as'],
 ])('wrong usage exits 2: %s', async (line, message) => {
@@ -84,4 +86,11 @@ test.each([
 
 test('help exits 0', async () => {
   expect(await run('--help')).toMatchObject({ code: 0, stdout: expect.stringContaining('Usage') });
+});
+
+test('it tells its version', async () => {
+  expect(await run('--version')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^\d+\.\d+\.\d+\n$/),
+  });
 });

@@ -102,6 +102,9 @@ test('data survives a restart, and retention prunes history, runs and usage but 
   );
   expect(refusal.message).toContain('has been pruned');
 
+  // So short a retention would also prune the next run before its report is read.
+  await server.kill();
+  await server.start();
   await server.upload('s', [column('a', 'x')]);
   expect(await server.uris('a', 'children')).toEqual(['a.column.x']);
 });

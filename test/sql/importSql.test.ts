@@ -159,7 +159,6 @@ test('a script saved as UTF-16 needs its encoding named', async () => {
 test.each([
   [() => [scratchFolder({ 'a.txt': '' })], 'holds no .sql, .ddl or .hql file'],
   [() => [join(scratchFolder(), 'missing.sql')], 'there is no such file'],
-  [() => [scratchFile('a.sql', ''), '--dialect', 'cobol'], '"cobol" is no SQL dialect'],
 ])('what cannot be imported is refused in one line: %#', async (args, message) => {
   const { code, stderr } = await importSql('none', ...args());
   expect(code).toBe(1);

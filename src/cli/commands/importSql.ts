@@ -1,12 +1,17 @@
-import type { Command } from 'commander';
-import { extractSql, type SqlOptions } from '../../connectors/sql/extractSql';
+import { type Command, InvalidArgumentError } from 'commander';
+import { extractSql, parseDialect, type SqlOptions } from '../../connectors/sql/extractSql';
+import { messageOf } from '../../model/errors';
 import { type ExtractOptions, sendExtract, withExtractOptions } from '../sendExtract';
 
 export function addImportSql(parent: Command): void {
   withExtractOptions(parent.command('sql'))
     .description('import tables, columns and lineage from DDL and ETL scripts')
     .argument('<path...>', 'files, or folders of .sql, .ddl and .hql files')
-    .requiredOption('--dialect <name>', 'such as postgres, snowflake, bigquery, tsql or generic')
+    .requiredOption(
+      '--dialect <name>',
+      'such as postgres, snowflake, bigquery, tsql or generic',
+      checkDialect,
+    )
     .option('--platform-id <id>', 'the host or account in URIs (default: "default")')
     .option('--technology <name>', 'the first part of URIs (default: from the dialect)')
     .option('--default-database <name>', 'the database of names that give none')
@@ -18,4 +23,13 @@ export function addImportSql(parent: Command): void {
     .action(async (paths: string[], options: SqlOptions & ExtractOptions) => {
       await sendExtract(await extractSql(paths, options), options);
     });
+}
+
+function checkDialect(name: string): string {
+  try {
+    parseDialect(name);
+    return name;
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { SettingFlags } from '../../server/settings';
 import { demoTour } from '../demoTour';
 import { withDatabaseOptions } from '../options/withDatabaseOptions';
@@ -14,7 +14,11 @@ const DEMO_DATA_DIR = '.headwater-demo';
 export function addServe(program: Command): void {
   withDatabaseOptions(program.command('serve'))
     .description('start the server')
-    .option('--port <number>', 'the port; 0 lets the system pick (default: PORT, or 4000)')
+    .option(
+      '--port <number>',
+      'the port; 0 lets the system pick (default: PORT, or 4000)',
+      checkPort,
+    )
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--demo', `load a small data stack to try, by default into ${DEMO_DATA_DIR}`)
     .action(serve);
@@ -47,4 +51,9 @@ async function serve({ demo, ...flags }: ServeOptions): Promise<void> {
   } finally {
     await server.stop();
   }
+}
+
+function checkPort(text: string): string {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return text;
+  throw new InvalidArgumentError('Expected a port from 0 to 65535.');
 }

@@ -1,5 +1,5 @@
 import stringify from 'safe-stable-stringify';
-import { groupBy } from '../groupBy';
+import { groupBy } from '../../model/groupBy';
 import { currentRuns } from './currentRuns';
 import { MAX_DATASETS } from './eventSchemas';
 import { keyOf, type JobHistory, type Mention, type Run } from './JobHistory';

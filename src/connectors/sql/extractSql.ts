@@ -4,10 +4,12 @@ import { PRIORITIES } from '../../model/sourceSettings';
 import { type Dialect, parseDialect } from '../../sql/dialects';
 import type { TableSchema } from '../../sql/types';
 import type { Extract, Warning } from '../Extract';
-import { groupBy } from '../groupBy';
+import { groupBy } from '../../model/groupBy';
 import { type AnalyzedScript, analyzeScripts, declaredSchemas, tableKey } from './analyzeScripts';
 import { observeTable, tableUri } from './observeTable';
 import { readScripts } from './readScripts';
+
+export { parseDialect };
 
 export interface SqlOptions {
   dialect: string;

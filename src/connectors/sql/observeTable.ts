@@ -3,7 +3,7 @@ import { normalizeDataType } from '../../model/normalizeDataType';
 import type { Observation, RelationshipEntry } from '../../model/records';
 import { foldUri } from '../../model/uri';
 import type { ColumnReference, OutputColumn, SqlStatement, TableName } from '../../sql/types';
-import { groupBy } from '../groupBy';
+import { groupBy } from '../../model/groupBy';
 import { toFieldEntries } from '../toFieldEntries';
 
 /** With its columns, it leaves the record well within the limit for one. */

@@ -5,7 +5,7 @@ import { findDialect } from '../../sql/dialects';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { ColumnReference, SqlStatement, TableSchema } from '../../sql/types';
 import type { Warning } from '../Extract';
-import { groupBy } from '../groupBy';
+import { groupBy } from '../../model/groupBy';
 import { pathOf, type UsedColumn } from './claimDatabaseColumns';
 import type { Claims } from './Claims';
 import type { Resource } from './Graph';

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../model/groupBy';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import { inferClaims, type Inference } from './inferClaims';
 import type { KnownColumn, KnownTable } from './readTables';
@@ -15,8 +16,9 @@ export async function solveViews(
   stored: Map<string, KnownTable>,
 ): Promise<Map<View, Inference>> {
   const results = new Map<View, Inference>();
-  const viewsOf = groupViews(views, ({ view }) => [view.uri]);
-  const readersOf = groupViews(views, reads);
+  const viewsOf = groupBy(views, ({ view }) => view.uri);
+  const readings = views.flatMap((reader) => reads(reader).map((uri) => ({ reader, uri })));
+  const readingsOf = groupBy(readings, ({ uri }) => uri);
   const tableAt = (uri: string, without?: string): KnownTable => {
     const own = viewsOf.get(uri)?.flatMap(({ view }) => results.get(view) ?? []);
     return combine(stored.get(uri), uri === without ? [] : own);
@@ -37,7 +39,7 @@ export async function solveViews(
       const before = tableAt(view.uri);
       results.set(view, inferences[index]);
       if (isDeepStrictEqual(tableAt(view.uri), before)) return;
-      for (const reader of readersOf.get(view.uri) ?? []) due.add(reader);
+      for (const { reader } of readingsOf.get(view.uri) ?? []) due.add(reader);
     });
   }
   return results;
@@ -72,17 +74,4 @@ function byOrdinalAndName(a: KnownColumn, b: KnownColumn): number {
 
 function reads({ view, mentions }: ScannedView): string[] {
   return mentions.map((it) => it.uri).filter((it) => it !== view.uri);
-}
-
-function groupViews(
-  views: ScannedView[],
-  keysOf: (view: ScannedView) => string[],
-): Map<string, ScannedView[]> {
-  const groups = new Map<string, ScannedView[]>();
-  for (const view of views) {
-    for (const key of keysOf(view)) {
-      if (!groups.get(key)?.push(view)) groups.set(key, [view]);
-    }
-  }
-  return groups;
 }

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import type { EdgeKind, Properties, SqlClause } from '../../model/records';
-import { SQL_CLAUSES } from '../../model/records';
+import { type EdgeKind, type Properties, SQL_CLAUSES, type SqlClause } from '../../model/records';
 
 /** A valid observation in canonical form: equal content gives an equal hash. */
 export interface Claim {

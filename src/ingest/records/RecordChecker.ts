@@ -8,8 +8,13 @@ import { type Claim, toClaim } from './Claim';
 import { cleanJson } from './cleanJson';
 import { containerHints } from './containerHints';
 import { describeIssue, wordIssue } from './describeIssue';
-import { isObject, type RecordSchemas, recordSchemas, scopeSchema } from './recordSchemas';
-import { withoutNulls } from './recordSchemas';
+import {
+  isObject,
+  type RecordSchemas,
+  recordSchemas,
+  scopeSchema,
+  withoutNulls,
+} from './recordSchemas';
 import { statedEdges } from './statedEdges';
 import type { UploadRules } from './UploadRules';
 
