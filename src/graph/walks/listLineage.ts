@@ -92,8 +92,9 @@ function copyPaths(reach: Reach, page: Found[]): Map<number, number> {
   const copied = new Map<number, number>();
   for (let [depth, id] of page) {
     for (; depth > 0 && !copied.has(id); depth--) {
-      copied.set(id, reach.predecessors[id]);
-      id = reach.predecessors[id];
+      const predecessor = reach.predecessorOf(id, depth);
+      copied.set(id, predecessor);
+      id = predecessor;
     }
   }
   return copied;

@@ -35,7 +35,11 @@ export class Subject {
 
   async upload(source: string, file: string, options: string, expected: object) {
     const url = `${this.server.url}/v1/sources/${source}/runs?openProperties${options}`;
-    const response = await request(url, { method: 'POST', body: createReadStream(file), headersTimeout: 0 });
+    const response = await request(url, {
+      method: 'POST',
+      body: createReadStream(file),
+      headersTimeout: 0,
+    });
     const report = (await response.body.json()) as object;
     assert.deepEqual(report, { ...report, status: 'SUCCEEDED', invalid: 0, ...expected });
   }
@@ -43,9 +47,14 @@ export class Subject {
   /** The first upload, with a small read of other data every 50 ms before it and during it. */
   async firstUpload() {
     const chain = (i: number) => observe(`small.${i}`, 'job', {}, { upstream: [`small.${i + 1}`] });
-    await this.server.upload('small', Array.from({ length: 100 }, (_, i) => chain(i)));
+    await this.server.upload(
+      'small',
+      Array.from({ length: 100 }, (_, i) => chain(i)),
+    );
     const read = async () => {
-      const { resource } = await this.query('{ resource(uri: "small.5") { name upstream(depth: 2) { nodes { name } } } }');
+      const { resource } = await this.query(
+        '{ resource(uri: "small.5") { name upstream(depth: 2) { nodes { name } } } }',
+      );
       assert.equal(resource.upstream.nodes.length, 2);
     };
     const p95During = async (work: Promise<unknown>) => {
@@ -58,7 +67,9 @@ export class Subject {
     for (let i = 0; i < 500; i++) await read();
     const idleRead = await p95During(setTimeout(8_000));
     const created = this.graph.nodes.length;
-    const upload = timeOnce(() => this.upload('stack', this.files.observations, '&snapshot', { created }));
+    const upload = timeOnce(() =>
+      this.upload('stack', this.files.observations, '&snapshot', { created }),
+    );
     return { idleRead, busyRead: await p95During(upload), firstUpload: await upload };
   }
 
@@ -75,7 +86,10 @@ export class Subject {
         downstream(depth: -1) { totalCount edges { depth node { uri name } } } } }`,
       ({ resource: { downstream } }) => {
         assert.equal(downstream.totalCount, expected.size);
-        assert.deepEqual(downstream.edges.map((it) => it.depth), [...expected.values()].slice(0, 100));
+        assert.deepEqual(
+          downstream.edges.map((it) => it.depth),
+          [...expected.values()].slice(0, 100),
+        );
         for (const { depth, node } of downstream.edges) assert.equal(depth, depths.get(node.uri));
       },
     );
@@ -88,7 +102,12 @@ export class Subject {
         upstream ${list} downstream ${list} users { edges { count node { uri name } } } } } }`,
       ({ resources }) =>
         assert.deepEqual(
-          resources.nodes.map((it) => [it.parent.uri, it.upstream.nodes.length, it.downstream.nodes.length, it.users.edges.length]),
+          resources.nodes.map((it) => [
+            it.parent.uri,
+            it.upstream.nodes.length,
+            it.downstream.nodes.length,
+            it.users.edges.length,
+          ]),
           this.dashboardAnswer(),
         ),
     );
@@ -96,18 +115,24 @@ export class Subject {
 
   dashboardAnswer() {
     const { nodes, usage, downstream } = this.graph;
-    return this.listed.slice(0, 100).map((id) => [
-      this.uri(nodes[id].parent),
-      nodes[id].upstream?.length ?? 0,
-      Math.min(100, downstream(id, 1).size),
-      usage.filter((it) => it.resource === id).length,
-    ]);
+    return this.listed
+      .slice(0, 100)
+      .map((id) => [
+        this.uri(nodes[id].parent),
+        nodes[id].upstream?.length ?? 0,
+        Math.min(100, downstream(id, 1).size),
+        usage.filter((it) => it.resource === id).length,
+      ]);
   }
 
   prepareCounts() {
     return this.checked(
       '{ resources(types: ["table"]) { nodes { downstream(depth: -1, first: 0) { totalCount } } } }',
-      ({ resources }) => assert.deepEqual(resources.nodes.map((it) => it.downstream.totalCount), this.countsAnswer()),
+      ({ resources }) =>
+        assert.deepEqual(
+          resources.nodes.map((it) => it.downstream.totalCount),
+          this.countsAnswer(),
+        ),
     );
   }
 
@@ -121,26 +146,34 @@ export class Subject {
       ({ resources }) => {
         const expected = this.eqlAnswer();
         assert.equal(resources.totalCount, expected.length);
-        assert.deepEqual(resources.nodes.map((it) => it.uri), expected.slice(0, 100));
+        assert.deepEqual(
+          resources.nodes.map((it) => it.uri),
+          expected.slice(0, 100),
+        );
       },
     );
   }
 
   eqlAnswer() {
     const { nodes, usage } = this.graph;
-    const opened = usage.filter((it) => it.daysAgo < 7 && nodes[it.resource].type === 'looker_dashboard');
+    const opened = usage.filter(
+      (it) => it.daysAgo < 7 && nodes[it.resource].type === 'looker_dashboard',
+    );
     const feeding = new Set(opened.flatMap((it) => nodes[it.resource].upstream));
     for (const id of feeding) for (const from of nodes[id].upstream ?? []) feeding.add(from);
     const isRefund = (id: number) => nodes[id].name.startsWith('refund_');
-    return this.listed.filter((id) => feeding.has(id) && nodes[id].upstream?.some(isRefund)).map((id) => this.uri(id));
+    return this.listed
+      .filter((id) => feeding.has(id) && nodes[id].upstream?.some(isRefund))
+      .map((id) => this.uri(id));
   }
 
   /** A table's name with two letters swapped. */
   prepareSearch() {
     const { name, uri } = this.graph.nodes[this.listed[7]];
     const typo = name.slice(0, 2) + name[3] + name[2] + name.slice(4);
-    return this.checked(`{ resources(search: "${typo}", first: 20) { nodes { uri } } }`, ({ resources }) =>
-      assert.equal(resources.nodes[0].uri, uri),
+    return this.checked(
+      `{ resources(search: "${typo}", first: 20) { nodes { uri } } }`,
+      ({ resources }) => assert.equal(resources.nodes[0].uri, uri),
     );
   }
 
@@ -161,10 +194,12 @@ export class Subject {
     let after = null;
     for (let left = skipped; left > 0; left -= 10_000) {
       const page = `resources(types: ["table"], first: ${Math.min(left, 10_000)}, after: ${JSON.stringify(after)})`;
-      after = (await this.query(`{ ${page} { pageInfo { endCursor } } }`)).resources.pageInfo.endCursor;
+      after = (await this.query(`{ ${page} { pageInfo { endCursor } } }`)).resources.pageInfo
+        .endCursor;
     }
-    return this.checked(`{ resources(types: ["table"], after: "${after}") { nodes { uri name } } }`, ({ resources }) =>
-      assert.equal(resources.nodes[0].uri, this.uri(this.listed[skipped])),
+    return this.checked(
+      `{ resources(types: ["table"], after: "${after}") { nodes { uri name } } }`,
+      ({ resources }) => assert.equal(resources.nodes[0].uri, this.uri(this.listed[skipped])),
     );
   }
 
@@ -173,7 +208,12 @@ export class Subject {
     let version = 0;
     return async () => {
       const upstream = [`small.${version++ % 2}`];
-      const observation = observe('small.99', 'job', { description: `Version ${version}` }, { upstream });
+      const observation = observe(
+        'small.99',
+        'job',
+        { description: `Version ${version}` },
+        { upstream },
+      );
       assert.equal((await this.server.upload('small', [observation])).updated, 1);
     };
   }

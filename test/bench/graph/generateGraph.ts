@@ -68,7 +68,11 @@ export function generateGraph(scale: number) {
     (nodes[nodes[tables[i]].upstream[0]].upstream ??= []).push(tables[i]);
   }
 
-  const numbered = (type: string, i: number) => ({ uri: `${type}.${i}`, type, name: `${type} ${i}` });
+  const numbered = (type: string, i: number) => ({
+    uri: `${type}.${i}`,
+    type,
+    name: `${type} ${i}`,
+  });
   const late = tables.slice(tables.length / 2);
   const dashboards = some(2_000 * scale, (i) =>
     add({ ...numbered('looker_dashboard', i), upstream: pick(3, anyOf(late)) }),

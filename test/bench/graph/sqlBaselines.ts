@@ -17,12 +17,19 @@ export function plainSql(url: string, subject: Subject) {
       CREATE TABLE edge (from_id int, to_id int, kind text, PRIMARY KEY (from_id, to_id, kind));
       CREATE INDEX ON edge (to_id)`);
     const copy = await timeOnce(async () => {
-      for (const [table, file] of [['resource', subject.files.resources], ['edge', subject.files.edges]]) {
+      for (const [table, file] of [
+        ['resource', subject.files.resources],
+        ['edge', subject.files.edges],
+      ]) {
         await pipeline(createReadStream(file), client.query(copyFrom(`COPY ${table} FROM STDIN`)));
       }
     });
     await client.query('VACUUM ANALYZE');
-    return { copy, hub: await hubByCte(client, subject), counts: await countsByCte(client, subject) };
+    return {
+      copy,
+      hub: await hubByCte(client, subject),
+      counts: await countsByCte(client, subject),
+    };
   });
 }
 
@@ -57,7 +64,10 @@ async function countsByCte(client: Client, subject: Subject) {
        FROM unnest($1::int[]) AS root`,
       [subject.listed.slice(0, 100)],
     );
-  assert.deepEqual((await ask()).rows.map((it) => it.count), subject.countsAnswer());
+  assert.deepEqual(
+    (await ask()).rows.map((it) => it.count),
+    subject.countsAnswer(),
+  );
   return median(ask);
 }
 

@@ -9,7 +9,11 @@ export type Files = Awaited<ReturnType<typeof writeFiles>>;
 /** The graph for Headwater as JSON Lines, and for the baselines as rows with ids. */
 export async function writeFiles({ nodes, usage }: Graph) {
   const folder = scratchFolder();
-  const write = async <Item>(name: string, items: Item[], lines: (item: Item, id: number) => string[]) => {
+  const write = async <Item>(
+    name: string,
+    items: Item[],
+    lines: (item: Item, id: number) => string[],
+  ) => {
     function* chunks() {
       for (let start = 0; start < items.length; start += 1000) {
         const some = items.slice(start, start + 1000).flatMap((it, i) => lines(it, start + i));
@@ -41,9 +45,18 @@ export async function writeFiles({ nodes, usage }: Graph) {
       return [JSON.stringify({ user: uri(user), resource: uri(resource), at, count })];
     }),
     resources: await write('resources.tsv', nodes, (node, id) => [
-      [id, node.uri, node.type, node.name, node.parent ?? '\\N', JSON.stringify(properties(node))].join('\t'),
+      [
+        id,
+        node.uri,
+        node.type,
+        node.name,
+        node.parent ?? '\\N',
+        JSON.stringify(properties(node)),
+      ].join('\t'),
     ]),
-    edges: await write('edges.tsv', nodes, (node, id) => edges(node, id).map((it) => it.join('\t'))),
+    edges: await write('edges.tsv', nodes, (node, id) =>
+      edges(node, id).map((it) => it.join('\t')),
+    ),
     kuzuNodes: await write('nodes.csv', nodes, ({ uri, name }, id) => [`${id},${uri},${name}`]),
     kuzuLineage: await write('lineage.csv', nodes, (node, id) =>
       edges(node, id).flatMap(([from, to, kind]) => (kind === 'lineage' ? `${from},${to}` : [])),
