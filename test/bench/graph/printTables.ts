@@ -31,7 +31,7 @@ export function printTables(full, tenth, embedded) {
       time(full[work]),
       name,
       time(baseline),
-      say(ratio),
+      Math.abs(ratio - 1) < 0.05 ? 'level' : say(ratio),
       `${target}: ${ratio <= atMost ? 'met' : 'MISSED'}`,
     ];
   };
