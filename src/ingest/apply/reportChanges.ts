@@ -23,7 +23,7 @@ export async function reportChanges(tx: Transaction, run: ReportedRun): Promise<
   await tx.execute(sql`
     INSERT INTO run_change (run_id, position, change, edge_kind, resource_id, to_id, detail)
     SELECT ${run.id}, row_number() OVER (), *
-    FROM ((${resourceChanges()}) UNION ALL (${edgeChanges(scopes)})) AS change`);
+    FROM ((${resourceChanges()}) UNION ALL (${edgeChanges(notStatedElsewhere(scopes))})) AS change`);
   if (run.dryRun) await replaceUnusedIds(tx, run.id);
   return countRecords(tx, run.sourceId);
 }
@@ -73,25 +73,31 @@ function resourceChanges(): Sql {
      FROM compared WHERE before IS DISTINCT FROM after ORDER BY resource_id)`;
 }
 
-/** Leaves out an edge that another of the source's claims states both before and after. */
-function edgeChanges(scopes: Sql): Sql {
+/** Rows of run_change for the planned edges, named `it`, that meet a condition. */
+export function edgeChanges(condition: Sql): Sql {
   return sql`
     SELECT CASE WHEN bool_and(opens) THEN 'ADDED' WHEN bool_or(opens) THEN 'CHANGED'
                 ELSE 'REMOVED' END::change, kind, from_id, to_id, NULL::jsonb
     FROM (
-      SELECT kind, from_id, to_id, true AS opens FROM opening
-      UNION ALL SELECT kind, from_id, to_id, false FROM closing
+      SELECT scope_id, kind, from_id, to_id, true AS opens FROM opening
+      UNION ALL SELECT scope_id, kind, from_id, to_id, false FROM closing
     ) AS it
-    WHERE NOT EXISTS (
+    WHERE ${condition}
+    GROUP BY kind, from_id, to_id
+    ORDER BY kind, from_id, to_id`;
+}
+
+/** Leaves out an edge that another of the source's claims states both before and after. */
+function notStatedElsewhere(scopes: Sql): Sql {
+  return sql`
+    NOT EXISTS (
       SELECT FROM edge
       WHERE (kind, from_id, to_id) = (it.kind, it.from_id, it.to_id)
         AND closed_revision IS NULL AND scope_id IN (${scopes})
         AND NOT EXISTS (
           SELECT FROM closing
           WHERE (declarer_id, scope_id, kind, from_id, to_id)
-              = (edge.declarer_id, edge.scope_id, edge.kind, edge.from_id, edge.to_id)))
-    GROUP BY kind, from_id, to_id
-    ORDER BY kind, from_id, to_id`;
+              = (edge.declarer_id, edge.scope_id, edge.kind, edge.from_id, edge.to_id)))`;
 }
 
 /** The ids that a dry run planned will go to other URIs, so its report keeps the URIs instead. */

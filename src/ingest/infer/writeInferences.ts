@@ -3,6 +3,7 @@ import { sql } from '../../db/sql';
 import type { Problem } from '../../model/records';
 import { planChanges } from '../apply/planChanges';
 import { refreshStatistics } from '../apply/refreshStatistics';
+import { edgeChanges } from '../apply/reportChanges';
 import { writeChanges } from '../apply/writeChanges';
 import { ensureScopes } from '../runs/ensureScopes';
 import { insertBatch } from '../runs/insertBatch';
@@ -73,14 +74,7 @@ async function reportInferred(tx: Transaction, runId: number, scopeIds: number[]
       SELECT 'REMOVED', NULL, resource_id, NULL, '{"previousType": "column"}'
       FROM removed JOIN resource ON id = resource_id
       WHERE ${own} AND properties @> '{"inferred": true}'
-      UNION ALL
-      SELECT CASE WHEN bool_and(opens) THEN 'ADDED' WHEN bool_or(opens) THEN 'CHANGED'
-                  ELSE 'REMOVED' END::change, kind, from_id, to_id, NULL
-      FROM (
-        SELECT scope_id, kind, from_id, to_id, true AS opens FROM opening
-        UNION ALL SELECT scope_id, kind, from_id, to_id, false FROM closing
-      ) AS edge
-      WHERE ${own} GROUP BY kind, from_id, to_id
+      UNION ALL (${edgeChanges(own)})
     ) AS change`);
 }
 
