@@ -60,7 +60,9 @@ export interface Problem {
   message: string;
   /** The record's position in the upload, from 0. */
   index?: number;
-  /** The record's line in a JSON Lines upload, from 1. */
+  /** As the user named it to the uploader. */
+  file?: string;
+  /** The record's line in that file, or else in a JSON Lines upload, from 1. */
   line?: number;
   uri?: string;
 }

@@ -17,6 +17,9 @@ export class Problem {
   @Optional(() => Int, "The record's position in the upload, from 0.")
   index?: number;
 
+  @Optional(() => String, 'The file that it is in, as the user named it, where the uploader says.')
+  file?: string;
+
   @Optional(() => Int, 'The line that it is on, from 1, where the input has lines.')
   line?: number;
 

@@ -16,7 +16,7 @@ export async function listProblems(
   const [afterIndex, afterId] = pager.start(request) ?? [-1, 0];
   const severity = request.severity ?? undefined;
   const rows = await db.query<Problem & { id: string }>(sql`
-    SELECT id, severity, code, message, index, line, uri FROM run_problem
+    SELECT id, severity, code, message, index, file, line, uri FROM run_problem
     WHERE run_id = ${runId} ${severity ? sql`AND severity = ${severity}` : empty}
       AND (coalesce(index, -1), id) > (${afterIndex}, ${afterId})
     ORDER BY coalesce(index, -1), id LIMIT ${request.first + 1}`);
