@@ -70,6 +70,9 @@ export interface Problem {
 /** A record as it arrives, not yet checked. */
 export interface IncomingRecord {
   value?: unknown;
+  /** The file that the uploader read it from, as the user named it. */
+  file?: string;
+  /** Its line in that file, or else in the upload, from 1. */
   line?: number;
   /** Instead of a value: why its line is not JSON. */
   fault?: string;
