@@ -1,4 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
+import DataLoader from 'dataloader';
 import type { Database } from '../../db/Database';
 import { sql } from '../../db/sql';
 import type { Key, KeyRequest, Keys, NewKey } from '../../model/access';
@@ -8,12 +9,21 @@ import { checkKeyRequest } from './checkKeyRequest';
 
 export const KEY_PREFIX = 'hw_';
 
+const THROTTLE_MILLISECONDS = 100;
+
 const COLUMNS = sql`
   id, role, name, nullif(sources, '{}') AS sources, created_at AS "createdAt",
   created_by AS "createdBy", expires_at AS "expiresAt", revoked_at AS "revokedAt"`;
 
 /** Always on the primary and never cached, so that a revoked key stops at once on every server. */
 export class KeyStore implements Keys {
+  /** The hashes of the keys that were in force when last found. They only skip the throttle. */
+  private readonly inForce = new Set<string>();
+  private readonly throttle = new DataLoader((hashes: readonly string[]) => this.findAll(hashes), {
+    cache: false,
+    batchScheduleFn: (send) => setTimeout(send, THROTTLE_MILLISECONDS),
+  });
+
   constructor(private readonly db: Database) {}
 
   async create(request: KeyRequest, createdBy?: string): Promise<NewKey> {
@@ -43,15 +53,27 @@ export class KeyStore implements Keys {
     throw new UserError(`There is no key ${quote(id)}.`, 'NOT_FOUND');
   }
 
-  async find(secret: string): Promise<Key | undefined> {
-    const [key] = await this.db.lookUp<Key>(
-      sql`SELECT ${COLUMNS} FROM api_key WHERE hash = ${hash('sha256', secret)}`,
-    );
+  /** Throttled look-ups wait a moment and share a statement, so a flood cannot fill the pool. */
+  async find(secret: string, throttled = false): Promise<Key | undefined> {
+    const hashed = hash('sha256', secret);
+    const waits = throttled && !this.inForce.has(hashed);
+    const key = waits ? await this.throttle.load(hashed) : (await this.findAll([hashed]))[0];
+    const expired = key?.expiresAt && key.expiresAt <= new Date();
+    if (key && !key.revokedAt && !expired) this.inForce.add(hashed);
+    else this.inForce.delete(hashed);
     return key;
   }
 
   /** Revoked and expired keys count. */
   async hasAny(): Promise<boolean> {
     return (await this.db.lookUp(sql`SELECT FROM api_key LIMIT 1`)).length > 0;
+  }
+
+  private async findAll(hashes: readonly string[]): Promise<(Key | undefined)[]> {
+    const rows = await this.db.lookUp<Key & { hash: string }>(
+      sql`SELECT hash, ${COLUMNS} FROM api_key WHERE hash = ANY(${hashes})`,
+    );
+    const keys = new Map(rows.map(({ hash, ...key }) => [hash, key]));
+    return hashes.map((hash) => keys.get(hash));
   }
 }

@@ -9,6 +9,12 @@ import { secureUrl } from './settingShapes';
 const TIMEOUT_MILLISECONDS = 5_000;
 const CLOCK_TOLERANCE_SECONDS = 30;
 
+/** OAuth puts spaces between the values of these claims. In any other, a space is part of a name. */
+const SCOPE_CLAIMS = ['scope', 'scp'];
+
+/** Refuses a token that the issuer did sign, and that its holder can renew. */
+export class ExpiredToken extends UserError {}
+
 /** Accepts the signed tokens of one OpenID Connect issuer. */
 export class OidcProvider {
   private signingKeys?: Promise<JWTVerifyGetKey>;
@@ -36,15 +42,28 @@ export class OidcProvider {
     try {
       const { payload } = await jwtVerify(token, this.findSigningKey, {
         issuer: this.issuer,
-        audience: this.audience,
         requiredClaims: ['sub', 'exp'],
         clockTolerance: CLOCK_TOLERANCE_SECONDS,
       });
+      this.checkAudience(payload);
       return payload;
     } catch (error) {
       if (error instanceof UserError) throw error;
-      throw new UserError(`The token is not accepted: ${messageOf(error)}.`, 'UNAUTHENTICATED');
+      const Refusal = error instanceof errors.JWTExpired ? ExpiredToken : UserError;
+      throw new Refusal(`The token is not accepted: ${messageOf(error)}.`, 'UNAUTHENTICATED');
     }
+  }
+
+  /**
+   * Cognito's access tokens have no `aud`, and name the application in `client_id`. A token that
+   * has an `aud` is meant for that audience alone, whichever client asked for it.
+   */
+  private checkAudience({ aud, client_id }: JWTPayload): void {
+    if (aud === undefined) {
+      if (client_id === this.audience) return;
+      throw new Error('it has no "aud" claim, and its "client_id" is not the expected audience');
+    }
+    if (![aud].flat().includes(this.audience)) throw new Error('unexpected "aud" claim value');
   }
 
   /** Asks the issuer on first use, so that the server starts and keys work while it is away. */
@@ -80,6 +99,7 @@ export class OidcProvider {
     const claim =
       claims[name] ?? name.split('.').reduce<unknown>((at, part) => Object(at)[part], claims);
     const values = [claim].flat();
+    if (SCOPE_CLAIMS.includes(name) && typeof claim === 'string') values.push(...claim.split(' '));
     const held = oidcRoles.filter(([value]) => values.includes(value)).map(([, role]) => role);
     return ROLES.findLast((role) => held.includes(role));
   }

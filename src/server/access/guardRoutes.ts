@@ -3,7 +3,7 @@ import type { Caller } from '../../model/access';
 import { authorize } from '../../model/authorize';
 import { limitRate } from '../limits/limitRate';
 import type { Services } from '../Services';
-import { Gate } from './Gate';
+import { Authenticator } from './Authenticator';
 import type { RouteRule } from './needs';
 
 declare module 'express-serve-static-core' {
@@ -28,11 +28,11 @@ export function guardRoutes(services: Services, routes: Router): Router {
 }
 
 function createGuards(services: Services): (rule?: RouteRule) => Guard {
-  const gate = new Gate(services);
+  const authenticator = new Authenticator(services);
   const countRequest = limitRate(services.settings);
   return (rule) => async (request, _response, next) => {
     if (rule === 'public') return next();
-    const caller = (request.caller = await gate.identify(request));
+    const caller = (request.caller = await authenticator.identify(request));
     await countRequest(caller);
     authorize(caller, typeof rule === 'function' ? rule(request) : rule);
     next();

@@ -2,6 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import type { Queryable } from '../../../db/Database';
 import { sql } from '../../../db/sql';
 import { UserError } from '../../../model/errors';
+import { keyIdOf } from '../../access/Authenticator';
 
 export interface Ticket {
   source: string;
@@ -10,7 +11,10 @@ export interface Ticket {
   actor?: string | null;
 }
 
-/** Tickets live in the database and go by its clock, so that any server can redeem them. */
+/**
+ * Tickets live in the database and go by its clock, so that any server can redeem them. A ticket
+ * expires with its key at the latest.
+ */
 export async function issueTicket(
   db: Queryable,
   { source, filename, actor }: Ticket,
@@ -21,7 +25,8 @@ export async function issueTicket(
     WITH expired AS (DELETE FROM upload_ticket WHERE expires_at <= now())
     INSERT INTO upload_ticket (hash, source, filename, actor, expires_at)
     VALUES (${hash('sha256', token)}, ${source}, ${filename}, ${actor},
-            now() + make_interval(secs => ${seconds}))
+            least(now() + make_interval(secs => ${seconds}),
+                  (SELECT expires_at FROM api_key WHERE id = ${keyIdOf(actor)})))
     RETURNING expires_at AS "expiresAt"`);
   return { token, expiresAt };
 }
@@ -31,7 +36,21 @@ export async function redeemTicket(db: Queryable, token: string): Promise<Ticket
   const [ticket] = await db.query<Ticket>(sql`
     DELETE FROM upload_ticket WHERE hash = ${hash('sha256', token)} AND expires_at > now()
     RETURNING source, filename, actor`);
-  if (ticket) return ticket;
-  const message = 'This upload URL has expired, has been used or is not valid. Prepare another.';
-  throw new UserError(message, 'FORBIDDEN');
+  if (!ticket) throw refusal('This upload URL has expired, has been used or is not valid.');
+  const keyId = keyIdOf(ticket.actor);
+  if (keyId && !(await isInForce(db, keyId))) {
+    throw refusal('The key that prepared this upload URL has been revoked or has expired.');
+  }
+  return ticket;
+}
+
+async function isInForce(db: Queryable, keyId: string): Promise<boolean> {
+  const keys = await db.query(sql`
+    SELECT FROM api_key
+    WHERE id = ${keyId} AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`);
+  return keys.length > 0;
+}
+
+function refusal(reason: string): UserError {
+  return new UserError(`${reason} Prepare another.`, 'FORBIDDEN');
 }

@@ -1,20 +1,23 @@
 import type { Request } from 'express';
 import type { Caller } from '../../model/access';
 import { UserError } from '../../model/errors';
+import { RefusalLimit } from '../limits/limitRate';
 import type { Services } from '../Services';
 import { KEY_PREFIX, KeyStore } from './KeyStore';
-import { OidcProvider } from './OidcProvider';
+import { ExpiredToken, OidcProvider } from './OidcProvider';
 import { requireLocalClient } from './requireLocalClient';
 
 /** Finds out whom a request comes from, in one statement. */
-export class Gate {
+export class Authenticator {
   private readonly keys: KeyStore;
   private readonly oidc?: OidcProvider;
+  private readonly refusals: RefusalLimit;
   private closed: boolean;
 
   constructor(private readonly services: Services) {
     this.keys = new KeyStore(services.ingest.db);
     this.oidc = OidcProvider.of(services);
+    this.refusals = new RefusalLimit(services.settings);
     this.closed = this.oidc !== undefined;
   }
 
@@ -36,12 +39,27 @@ export class Gate {
           'to the command line in HEADWATER_TOKEN.',
       );
     }
-    if (this.oidc && !token.startsWith(KEY_PREFIX)) return this.oidc.identify(token);
-    return this.identifyKey(token);
+    return this.identifyBearer(token, request.socket.remoteAddress ?? '');
   }
 
-  private async identifyKey(secret: string): Promise<Caller> {
-    const key = await this.keys.find(secret);
+  /**
+   * Behind a proxy all clients have one address, so an address past its limit is not shut out:
+   * every key is still checked, and only the bad ones get RATE_LIMITED. A request with no key or
+   * with an expired token always gets its 401, which is what makes a client sign in.
+   */
+  private async identifyBearer(token: string, address: string): Promise<Caller> {
+    try {
+      if (this.oidc && !token.startsWith(KEY_PREFIX)) return await this.oidc.identify(token);
+      return await this.identifyKey(token, await this.refusals.isReached(address));
+    } catch (error) {
+      const refused = error instanceof UserError && error.code === 'UNAUTHENTICATED';
+      if (refused && !(error instanceof ExpiredToken)) await this.refusals.count(address, error);
+      throw error;
+    }
+  }
+
+  private async identifyKey(secret: string, throttled: boolean): Promise<Caller> {
+    const key = await this.keys.find(secret, throttled);
     if (!key) throw unauthenticated('This server does not know the key.');
     const { id, name, role, sources, revokedAt, expiresAt } = key;
     if (revokedAt) throw unauthenticated(`The key was revoked at ${revokedAt.toISOString()}.`);
@@ -50,6 +68,11 @@ export class Gate {
     }
     return { actor: name ? `key:${id} ${name}` : `key:${id}`, role, sources };
   }
+}
+
+/** Returns the id of the key that an actor names, or nothing for a token's or an open server's. */
+export function keyIdOf(actor?: string | null): string | undefined {
+  return /^key:(\S+)/.exec(actor ?? '')?.[1];
 }
 
 function unauthenticated(message: string): UserError {
