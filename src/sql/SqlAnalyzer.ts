@@ -1,6 +1,9 @@
+import { addAbortListener } from 'node:events';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
+import { Semaphore } from 'async-mutex';
 import { Piscina } from 'piscina';
+import { UserError } from '../model/errors';
 import type { Script } from './analyzeScript';
 import { parseDialect } from './dialects';
 import { sqlLimits } from './limits';
@@ -10,7 +13,7 @@ import { toProblem, unanalyzed } from './unanalyzed';
 import type { Task } from './worker';
 
 export interface SqlAnalyzerOptions {
-  /** The most worker threads to run at once. */
+  /** The most worker threads that one caller uses at once. */
   workers?: number;
   /** For one statement, in milliseconds. */
   timeLimit?: number;
@@ -22,25 +25,67 @@ interface Failure {
   cause: string;
 }
 
-/** Analyses SQL in worker threads, which start when needed and end when idle. */
+export type Analyze = (request: SqlRequest, signal?: AbortSignal) => Promise<SqlStatement[]>;
+
+/**
+ * Analyses SQL in worker threads, which start when needed and end when idle. A caller hands the pool
+ * only `workers` scripts at a time, and the pool has one thread more than that. So callers take
+ * turns, and one with a long list or a slow script leaves a thread for the others.
+ */
 export class SqlAnalyzer {
   private pool?: Piscina<Task, SqlStatement[]>;
   private readonly workers: number;
   private readonly timeLimit: number;
+  private readonly sharedCaller: Analyze;
+  private closings = 0;
 
   constructor({ workers, timeLimit }: SqlAnalyzerOptions = {}) {
     this.workers = workers ?? Math.min(4, Math.max(1, availableParallelism() - 1));
     this.timeLimit = timeLimit ?? sqlLimits.milliseconds;
+    this.sharedCaller = this.newCaller();
   }
 
-  /** Bad SQL is reported in the result. Only an unknown dialect is refused. */
-  async analyze(request: SqlRequest): Promise<SqlStatement[]> {
+  /**
+   * Bad SQL is reported in the result. Only an unknown dialect is refused. A signal drops or stops
+   * the work, and rejects with its reason.
+   */
+  analyze(request: SqlRequest, signal?: AbortSignal): Promise<SqlStatement[]> {
+    return this.sharedCaller(request, signal);
+  }
+
+  /** Returns an `analyze` with a queue of its own. */
+  newCaller(): Analyze {
+    const turns = new Semaphore(this.workers);
+    return async (request, signal) => {
+      signal?.throwIfAborted();
+      const { closings } = this;
+      const analysis = turns.runExclusive(() => {
+        if (closings !== this.closings) throw stopped();
+        return this.analyzeNow(request, signal);
+      });
+      if (!signal) return analysis;
+      return new Promise((resolve, reject) => {
+        const listener = addAbortListener(signal, () => reject(signal.reason));
+        void analysis.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+      });
+    };
+  }
+
+  /** Work under way is rejected. A later call to `analyze` starts new workers. */
+  async close(): Promise<void> {
+    const { pool } = this;
+    this.pool = undefined;
+    this.closings++;
+    await pool?.destroy();
+  }
+
+  private async analyzeNow(request: SqlRequest, signal?: AbortSignal): Promise<SqlStatement[]> {
     const dialect = parseDialect(request.dialect);
     // A statement that hangs or crashes takes its thread along, and with it what the script had
     // defined so far. So the script is run again, without that statement.
     const failures = new Map<number, Failure>();
     for (;;) {
-      const outcome = await this.attempt({ ...request, dialect, failures });
+      const outcome = await this.attempt({ ...request, dialect, failures }, signal);
       if (Array.isArray(outcome)) return outcome;
       if (failures.has(outcome.position) || failures.size >= sqlLimits.restarts) {
         const fault = new SqlFault(
@@ -54,23 +99,20 @@ export class SqlAnalyzer {
     }
   }
 
-  /** Work under way is rejected. A later call to `analyze` starts new workers. */
-  async close(): Promise<void> {
-    const { pool } = this;
-    this.pool = undefined;
-    await pool?.destroy();
-  }
-
-  private async attempt(script: Script): Promise<SqlStatement[] | Failure> {
+  private async attempt(script: Script, signal?: AbortSignal): Promise<SqlStatement[] | Failure> {
+    signal?.throwIfAborted();
     const pool = (this.pool ??= this.startPool());
     const progress = new Int32Array(new SharedArrayBuffer(4)).fill(-1);
     const timeout = new AbortController();
     const watchdog = this.watch(progress, timeout);
     try {
-      return await pool.run({ script, progress }, { signal: timeout.signal });
+      const stop = signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal;
+      return await pool.run({ script, progress }, { signal: stop });
     } catch (error) {
+      signal?.throwIfAborted();
+      if (pool !== this.pool) throw stopped();
       const position = Atomics.load(progress, 0);
-      if (position < 0 || pool !== this.pool) throw error;
+      if (position < 0) throw error;
       return timeout.signal.aborted
         ? { position, code: 'SQL_TIMEOUT', cause: `the statement took over ${this.timeLimit} ms` }
         : {
@@ -99,11 +141,15 @@ export class SqlAnalyzer {
       // From the sources too, a thread runs the built script.
       filename: path.resolve(__dirname, '../../dist/sql/worker.js'),
       minThreads: 0,
-      maxThreads: this.workers,
+      maxThreads: this.workers + 1,
       idleTimeout: 20_000,
       resourceLimits: { stackSizeMb: 64, maxOldGenerationSizeMb: 1024 },
     });
     // A thread that fails between tasks is replaced, and must not end the process.
     return pool.on('error', () => {});
   }
+}
+
+function stopped(): UserError {
+  return new UserError('Headwater stopped before it had analysed the SQL.', 'UNAVAILABLE');
 }
