@@ -1,7 +1,10 @@
 import 'reflect-metadata';
 import type { GraphQLSchema } from 'graphql';
 import { buildSchemaSync } from 'type-graphql';
+import { GraphReader } from '../graph/GraphReader';
+import { ReadSession } from '../graph/ReadSession';
 import { guardSchema } from './access/guardSchema';
+import type { Context } from './Context';
 import { ImpactResolver } from './resolvers/ImpactResolver';
 import { KeyResolver } from './resolvers/KeyResolver';
 import { LineageResolver } from './resolvers/LineageResolver';
@@ -35,6 +38,23 @@ export function buildApiSchema(): GraphQLSchema {
   });
   schema.getQueryType()!.description = 'Questions about the graph, its sources and their uploads.';
   schema.getMutationType()!.description = 'Uploads and administration.';
+  readAfterEachMutation(schema);
   guardSchema(schema);
   return schema;
+}
+
+/**
+ * Each mutation ends the reads before it and has a session of its own. That opens at its first use,
+ * so a mutation that writes and then reads sees what it wrote.
+ */
+function readAfterEachMutation(schema: GraphQLSchema): void {
+  for (const field of Object.values(schema.getMutationType()!.getFields())) {
+    const resolve = field.resolve!;
+    field.resolve = (root, args, context: Context, info) => {
+      const { session } = context.graph;
+      session.close();
+      context.graph = new GraphReader(new ReadSession(session.store, session.budget));
+      return resolve(root, args, context, info);
+    };
+  }
 }

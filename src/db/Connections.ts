@@ -1,5 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
-import { Client, type ClientConfig, Pool, type PoolClient, type PoolConfig } from 'pg';
+import {
+  Client,
+  type ClientConfig,
+  Pool,
+  type PoolClient,
+  type PoolConfig,
+  type QueryConfig,
+  type QueryResult,
+} from 'pg';
 import { UserError } from '../model/errors';
 import { cancelStatement } from './cancelStatement';
 import type { Deadline } from './Deadline';
@@ -16,6 +24,8 @@ const LOSS_SQLSTATES = /^(08|53|57P|25P03|25006)/;
 /** The pool, and the one place where losing the database or running out of time is noticed. */
 export class Connections {
   readonly pool: Pool;
+  /** How many have been sent. */
+  statements = 0;
   private readonly busy = new Set<PoolClient>();
   private readonly lost = new WeakSet<PoolClient>();
 
@@ -44,6 +54,25 @@ export class Connections {
     return deadline.race(lent, () => working && this.interrupt(working));
   }
 
+  send(client: PoolClient, statement: QueryConfig): Promise<QueryResult> {
+    this.statements++;
+    return client.query(statement);
+  }
+
+  /** Returns what to report for a statement's failure. */
+  explain(error: unknown, client: PoolClient): unknown {
+    const { code = '' } = error as { code?: string };
+    return this.lost.has(client) || LOSS_SQLSTATES.test(code) ? unavailable(error) : error;
+  }
+
+  /** The embedded database cannot be interrupted: its statement runs on, with nobody waiting. */
+  interrupt(client: PoolClient): void {
+    if (this.embedded) return;
+    // Never to be reused, since the cancellation could arrive late and hit another statement.
+    this.lost.add(client);
+    void cancelStatement(client as unknown as Client).then(() => this.cut(client));
+  }
+
   /** Gives work in hand a moment to end, then cuts it off. Postgres rolls it back. */
   async close(): Promise<void> {
     const giveUpAt = performance.now() + CLOSE_MILLISECONDS;
@@ -70,20 +99,11 @@ export class Connections {
       return await work(client);
     } catch (error) {
       suspect = !(error instanceof UserError);
-      const { code = '' } = error as { code?: string };
-      throw this.lost.has(client) || LOSS_SQLSTATES.test(code) ? unavailable(error) : error;
+      throw this.explain(error, client);
     } finally {
       this.busy.delete(client);
       client.release(suspect || this.lost.has(client));
     }
-  }
-
-  /** The embedded database cannot be interrupted: its statement runs on, with nobody waiting. */
-  private interrupt(client: PoolClient): void {
-    if (this.embedded) return;
-    // Never to be reused, since the cancellation could arrive late and hit another statement.
-    this.lost.add(client);
-    void cancelStatement(client as unknown as Client).then(() => this.cut(client));
   }
 
   private cut(client: PoolClient): void {

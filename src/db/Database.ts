@@ -1,9 +1,10 @@
-import { Mutex } from 'async-mutex';
+import { Mutex, Semaphore } from 'async-mutex';
 import type { PoolClient, PoolConfig } from 'pg';
 import { Connections } from './Connections';
-import { createPrisma } from './createPrisma';
+import { createPrisma, PrismaClients } from './createPrisma';
 import { Deadline } from './Deadline';
 import type { PrismaClient } from './generated/client';
+import { type Meter, type Readers, Snapshot } from './Snapshot';
 import { empty, raw, sql, type Sql } from './sql';
 import { unavailable } from './unavailable';
 
@@ -33,6 +34,10 @@ const END_IF_ABANDONED = sql`
 /** A look-up, as all of the Prisma client's statements are, that takes this long has no database. */
 const LOOK_UP_SECONDS = 30;
 
+/** Reads may hold this part of the pool. The rest is for uploads, events, keys and health checks. */
+const READERS_SHARE = 0.7;
+const EMBEDDED_READERS = 7;
+
 /**
  * One pool, shared by the Prisma client and plain SQL. No session state outlives a transaction, so
  * a transaction pooler may stand in between. The embedded database has a single connection: inside
@@ -40,23 +45,44 @@ const LOOK_UP_SECONDS = 30;
  */
 export class Database implements Transaction {
   readonly prisma: PrismaClient;
-  /** Statements sent so far, those of the Prisma client aside. */
-  statements = 0;
   private readonly connections: Connections;
+  private readonly readers: Readers;
   private readonly writers = new Mutex();
 
   constructor(
     config: PoolConfig,
     readonly embedded?: { stop(): Promise<void> },
   ) {
-    this.connections = new Connections(config, embedded !== undefined);
-    this.prisma = createPrisma(this.connections.pool, (statement) =>
-      this.briefly((client) => client.query(statement), LOOK_UP_SECONDS),
+    const connections = (this.connections = new Connections(config, embedded !== undefined));
+    this.prisma = createPrisma(connections.pool, (statement) =>
+      this.briefly((client) => connections.send(client, statement), LOOK_UP_SECONDS),
     );
+    const share = Math.floor(connections.pool.options.max * READERS_SHARE);
+    this.readers = {
+      connections,
+      places: new Semaphore(embedded ? EMBEDDED_READERS : Math.max(share, 1)),
+      prismaClients: new PrismaClients(),
+      embedded: embedded !== undefined,
+    };
   }
 
-  query<Row>(statement: Sql, deadline?: Deadline): Promise<Row[]> {
-    return this.connections.use((client) => this.on(client).query(statement), deadline);
+  /** How many have been sent so far. */
+  get statements(): number {
+    return this.connections.statements;
+  }
+
+  /** The caller closes it. On the embedded database, it must do so before it writes. */
+  snapshot(deadline: Deadline, meter?: Meter): Snapshot {
+    return new Snapshot(this.readers, deadline, meter);
+  }
+
+  /** Throws unless the database answers. The embedded one may be busy for long, and is not asked. */
+  async checkHealth(seconds: number): Promise<void> {
+    if (!this.embedded) await this.lookUp(sql`SELECT 1`, seconds);
+  }
+
+  query<Row>(statement: Sql): Promise<Row[]> {
+    return this.connections.use((client) => this.on(client).query(statement));
   }
 
   /** For a small statement, which must not hang on a Postgres server that has gone silent. */
@@ -72,22 +98,20 @@ export class Database implements Transaction {
    * For a recursive statement, or one whose cost a user's filter decides. The planner's guesses for
    * those are high enough to set off JIT compilation, which takes longer than they do.
    */
-  heavyQuery<Row>(statement: Sql, deadline?: Deadline): Promise<Row[]> {
+  heavyQuery<Row>(statement: Sql): Promise<Row[]> {
     const begin = sql`BEGIN READ ONLY; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`;
-    return this.transaction((tx) => tx.query<Row>(statement), begin, deadline);
+    return this.transaction((tx) => tx.query<Row>(statement), begin);
   }
 
   /** `begin` may go on to make local settings, which saves a round trip. */
   transaction<Result>(
     work: (tx: Transaction) => Promise<Result>,
     begin: Sql = sql`BEGIN`,
-    deadline?: Deadline,
   ): Promise<Result> {
     return this.connections.use(async (client) => {
       const tx = this.on(client);
       try {
         await tx.execute(begin);
-        deadline?.check();
         const result = await work(tx);
         await tx.execute(sql`COMMIT`);
         return result;
@@ -95,15 +119,19 @@ export class Database implements Transaction {
         await tx.execute(sql`ROLLBACK`).catch(() => {});
         throw error;
       }
-    }, deadline);
+    });
   }
 
   /**
    * A transaction under the one lock that every change to the graph holds. Writers of this process
-   * queue without a connection, so that they cannot starve readers of the pool.
+   * queue without a connection, so that they cannot starve readers of the pool. On the embedded
+   * database it also waits for the open snapshots, and keeps new ones waiting.
    */
   write<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return this.writers.runExclusive(() => this.transaction(work, this.beginLocked(WRITE_LOCK)));
+    const write = (): Promise<Result> => this.transaction(work, this.beginLocked(WRITE_LOCK));
+    return this.writers.runExclusive(() =>
+      this.embedded ? this.readers.places.runExclusive(write, EMBEDDED_READERS) : write(),
+    );
   }
 
   /** Begins a transaction that holds an advisory lock for no longer than this process lives. */
@@ -130,10 +158,8 @@ export class Database implements Transaction {
   }
 
   private on(client: PoolClient): Transaction {
-    const send = ({ text, values }: Sql): Promise<{ rows: unknown[]; rowCount: number | null }> => {
-      this.statements++;
-      return client.query(text, values);
-    };
+    const send = ({ text, values }: Sql): Promise<{ rows: unknown[]; rowCount: number | null }> =>
+      this.connections.send(client, { text, values });
     return {
       query: async <Row>(statement: Sql) => (await send(statement)).rows as Row[],
       execute: async (statement) => (await send(statement)).rowCount ?? 0,

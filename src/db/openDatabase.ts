@@ -43,7 +43,13 @@ async function connectToEmbedded(dataDir: string): Promise<Database> {
   const embedded = await startEmbedded(dataDir);
   // PGlite has one session. A second connection would mix its statements into the first one's.
   const pool = { host: embedded.socketDir, port: 5432, max: 1, idleTimeoutMillis: 0 };
-  return new Database({ ...pool, user: 'postgres', database: 'postgres', ssl: false }, embedded);
+  const db = new Database(
+    { ...pool, user: 'postgres', database: 'postgres', ssl: false },
+    embedded,
+  );
+  // Reads run outside a transaction here, so they cannot set this for themselves.
+  await db.execute(sql`SET work_mem = '64MB'`);
+  return db;
 }
 
 async function checkServer(db: Database): Promise<void> {

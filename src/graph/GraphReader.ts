@@ -1,76 +1,53 @@
 import DataLoader from 'dataloader';
-import type { Database, Queryable } from '../db/Database';
-import { Deadline } from '../db/Deadline';
+import type { Queryable } from '../db/Database';
+import type { Deadline } from '../db/Deadline';
+import type { Snapshot } from '../db/Snapshot';
 import { sql, type Sql } from '../db/sql';
 import { UserError } from '../model/errors';
-import type { Replica } from './Replica';
-import type { AdjacencyIndex } from './walks/AdjacencyIndex';
+import type { Budget } from './Budget';
+import type { ReadSession } from './ReadSession';
 
-/** What the requests of one server share. */
-export interface GraphStore {
-  /** The primary. Runs, sources and keys are always read here. */
-  db: Database;
-  replica?: Replica;
-  index?: AdjacencyIndex;
-  /** How long one request may read for. */
-  timeoutSeconds: number;
-}
-
-export interface Revision {
-  number: number;
-  at: Date;
-  /** Changes whenever the database may have been put back. Numbers rise only within one. */
-  epoch: string;
-  historySince: Date | null;
-  catchUpFrom: number;
-}
-
-export const READ_REVISION = sql`
-  SELECT number, at, history_since AS "historySince", catch_up_from AS "catchUpFrom",
-         concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), pg_relation_filepath(tableoid))
-           AS epoch
-  FROM revision`;
+export type BatchLoad<Key, Args, Value> = (
+  graph: GraphReader,
+  keys: Key[],
+  args: Args,
+) => Promise<Value[]>;
 
 /** One request's view of the graph, now or as of a moment, with the loaders that batch its reads. */
 export class GraphReader implements Queryable {
+  readonly deadline: Deadline;
+  readonly budget: Budget;
+  /** For runs, sources and other records that are not a part of the graph. */
+  readonly primary: Snapshot;
   private readonly loaders = new Map<unknown, Map<string, unknown>>();
   private readonly pastViews = new Map<number, GraphReader>();
-  private revisionRead?: Promise<Revision>;
-  private replicaFits?: Promise<boolean>;
 
   constructor(
-    readonly store: GraphStore,
+    readonly session: ReadSession,
     readonly asOf?: Date,
-    /** Statements and batches heed it by themselves. Other long work must check it. */
-    readonly deadline = new Deadline(store.timeoutSeconds),
-  ) {}
+  ) {
+    ({ deadline: this.deadline, budget: this.budget, primary: this.primary } = session);
+  }
 
-  /** The past is a view over tombstones, which makes any statement look heavy. */
   query<Row>(statement: Sql): Promise<Row[]> {
-    if (this.asOf) return this.heavyQuery(statement);
-    return this.read((db) => db.query(statement, this.deadline));
+    return this.session.query(statement);
   }
 
-  heavyQuery<Row>(statement: Sql): Promise<Row[]> {
-    return this.read((db) => db.heavyQuery(statement, this.deadline));
-  }
-
-  /** Read once, so that all the walks of a request agree. */
-  revision(): Promise<Revision> {
-    return (this.revisionRead ??= this.store.db
-      .query<Revision>(READ_REVISION, this.deadline)
-      .then(([row]) => row));
+  /** For a statement whose rows are the items of lists. It takes no more than the budget has left. */
+  async list<Row>(statement: Sql, from: Queryable = this): Promise<Row[]> {
+    const rows = await from.query<Row>(sql`${statement} LIMIT ${this.budget.itemsLeft + 1}`);
+    this.budget.load(rows.length);
+    return rows;
   }
 
   /** The view as of a moment. Without one, this view: `asOf` carries down through a query. */
   async at(asOf: Date | null | undefined): Promise<GraphReader> {
     if (!asOf) return this;
-    const { historySince } = await this.revision();
+    const { historySince } = await this.primary.revision();
     if (historySince && asOf < historySince) {
       throw new UserError(`History before ${historySince.toISOString()} has been pruned.`);
     }
-    const view =
-      this.pastViews.get(asOf.getTime()) ?? new GraphReader(this.store, asOf, this.deadline);
+    const view = this.pastViews.get(asOf.getTime()) ?? new GraphReader(this.session, asOf);
     this.pastViews.set(asOf.getTime(), view);
     return view;
   }
@@ -89,22 +66,4 @@ export class GraphReader implements Queryable {
     }
     return byArgs.get(key) as DataLoader<Key, Value>;
   }
-
-  /** On the replica if it has everything that was acknowledged before this request began to read. */
-  private async read<Rows>(send: (db: Database) => Promise<Rows>): Promise<Rows> {
-    const { db, replica, index } = this.store;
-    if (!replica || !(await (this.replicaFits ??= replica.isAt(this.revision())))) return send(db);
-    // An index that has since moved on may have led to resources that the replica lacks.
-    if (index?.isPast(await this.revision())) return send(db);
-    return send(replica.db).catch(() => {
-      this.replicaFits = Promise.resolve(false);
-      return send(db);
-    });
-  }
 }
-
-export type BatchLoad<Key, Args, Value> = (
-  graph: GraphReader,
-  keys: Key[],
-  args: Args,
-) => Promise<Value[]>;

@@ -1,6 +1,6 @@
 import type { Alias } from '../db/generated/client';
 import type { GraphReader } from './GraphReader';
 
-export function listAliases({ store }: GraphReader): Promise<Alias[]> {
-  return store.db.prisma.alias.findMany({ orderBy: { from: 'asc' } });
+export function listAliases({ primary }: GraphReader): Promise<Alias[]> {
+  return primary.prisma.alias.findMany({ orderBy: { from: 'asc' } });
 }

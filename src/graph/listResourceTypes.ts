@@ -13,7 +13,7 @@ export interface TypeDescription {
 }
 
 /** Built in and registered, by name. */
-export async function listResourceTypes({ store }: GraphReader): Promise<TypeDescription[]> {
+export async function listResourceTypes({ primary }: GraphReader): Promise<TypeDescription[]> {
   const builtIn = [...BUILT_IN_TYPES].map(([type, { fieldLike, parents, upstreams }]) => ({
     type,
     builtIn: true,
@@ -21,7 +21,7 @@ export async function listResourceTypes({ store }: GraphReader): Promise<TypeDes
     parentTypes: parents ?? [],
     upstreamTypes: upstreams ?? [],
   }));
-  const registered = (await store.db.prisma.resourceType.findMany()).map((type) => ({
+  const registered = (await primary.prisma.resourceType.findMany()).map((type) => ({
     ...type,
     builtIn: false,
     parentTypes: [],

@@ -58,7 +58,7 @@ async function listTotals(
   const [afterCount, afterId] = pager.start(request) ?? [HIGHEST_COUNT, 0];
   const isDue = sql`(-count, id) > (${-afterCount}::int, ${afterId}::int)`;
   // A key's first row is always returned, since it carries the total.
-  const rows = await graph.query<UsageTotal & { key: number; total: number; due: boolean }>(sql`
+  const rows = await graph.list<UsageTotal & { key: number; total: number; due: boolean }>(sql`
     SELECT * FROM (
       SELECT *, ${isDue} AS due, count(*) OVER (PARTITION BY key)::int AS total,
              count(*) FILTER (WHERE ${isDue}) OVER by_count AS place,

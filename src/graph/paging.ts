@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { quote, UserError } from '../model/errors';
+import { groupBy } from '../model/groupBy';
 import { limits } from '../model/limits';
 
 export interface PageRequest {
@@ -14,6 +15,16 @@ export interface PageInfo {
 
 /** A part of an answer that is worked out only if the query asks for it. */
 export type Lazy<Value> = () => Promise<Value>;
+
+/** A list whose length is known before its items are made, so that they can be counted first. */
+export interface LazyList<Item> {
+  length: number;
+  load(): Item[] | Promise<Item[]>;
+}
+
+export function lazyMap<From, To>(items: From[], make: (item: From) => To): LazyList<To> {
+  return { length: items.length, load: () => items.map(make) };
+}
 
 /**
  * Pages one kind of list. A cursor holds the sort key of the last item, not a position, so it has
@@ -55,4 +66,20 @@ export class Pager<Key extends unknown[]> {
     const endCursor = cursor === undefined ? null : Buffer.from(cursor).toString('base64url');
     return { items, pageInfo: { hasNextPage: candidates.length > first, endCursor } };
   }
+}
+
+/** The first `count` items by rank and then by id. It sorts only the ranks that they lie in. */
+export function firstByRank<Item extends { id: number }>(
+  items: Item[],
+  rankOf: (item: Item) => number,
+  count: number,
+): Item[] {
+  const first: Item[] = [];
+  for (const [, alike] of [...groupBy(items, rankOf)].sort(([a], [b]) => a - b)) {
+    const ids = new Int32Array(alike.map(({ id }) => id)).sort();
+    const highestId = ids[Math.min(count - first.length, ids.length) - 1];
+    first.push(...alike.filter(({ id }) => id <= highestId).sort((a, b) => a.id - b.id));
+    if (first.length === count) break;
+  }
+  return first;
 }

@@ -1,23 +1,22 @@
 import { sql, type Sql } from '../db/sql';
-import type { GraphReader } from './GraphReader';
+
+/** The present, or the moment that a view of the past is of. */
+interface Timeframe {
+  asOf?: Date;
+}
 
 /** The condition that a row of `edge` holds in this view. */
-export function edgeHolds({ asOf }: GraphReader): Sql {
+export function edgeHolds({ asOf }: Timeframe): Sql {
   return asOf
     ? sql`valid_from <= ${asOf} AND (valid_to IS NULL OR valid_to > ${asOf})`
     : sql`closed_revision IS NULL`;
-}
-
-/** The condition that a row of `edge` held at a revision, whatever has been written since. */
-export function edgeHeldAt(revision: number): Sql {
-  return sql`opened_revision <= ${revision} AND coalesce(closed_revision > ${revision}, true)`;
 }
 
 /**
  * Every resource as this view sees it, with `present` for those that its containers hold. In the
  * past, one that has since stopped being observed shows its last tombstone.
  */
-export function resourcesIn({ asOf }: GraphReader): Sql {
+export function resourcesIn({ asOf }: Timeframe): Sql {
   if (!asOf) return sql`(SELECT *, retired_at IS NULL AS present FROM resource)`;
   const observedThen = sql`
     coalesce(resource.observed_since <= ${asOf}, false) OR EXISTS (

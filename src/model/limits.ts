@@ -7,6 +7,7 @@ export const limits = {
   recordBytes: 4 * 1024 * 1024,
   jsonDepth: 64,
   pageSize: 10_000,
+  answerCharacters: 100_000_000,
   /** Distinct unknown types that a report lists. Each record still has its own problem. */
   unknownTypes: 1_000,
 } as const;

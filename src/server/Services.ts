@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { GraphStore } from '../graph/GraphReader';
+import type { GraphStore } from '../graph/ReadSession';
 import type { Ingest } from '../ingest/Ingest';
 import type { EventDrain } from '../ingest/openlineage/EventDrain';
 import type { Settings } from './settings';

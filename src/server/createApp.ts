@@ -2,6 +2,7 @@ import cors from 'cors';
 import express, { type Express, Router } from 'express';
 import { guardRoutes } from './access/guardRoutes';
 import { answerError, answerNotFound } from './answerError';
+import { giveBudgets } from './limits/giveBudgets';
 import { Metrics } from './monitoring/Metrics';
 import { observeRequests } from './monitoring/observeRequests';
 import { dataModelRoutes } from './routes/compatibility/dataModelRoutes';
@@ -30,6 +31,7 @@ export async function createApp(services: Services): Promise<Express> {
     .disable('x-powered-by')
     .disable('etag')
     .use(observeRequests(services.log, metrics))
+    .use(giveBudgets(services.settings))
     .use(cors({ origin, exposedHeaders: ['x-request-id', 'retry-after'], maxAge: 600 }))
     .use(guardRoutes(services, routes))
     .use(answerNotFound, answerError(services));

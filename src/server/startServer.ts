@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { connectToServer, openDatabase } from '../db/openDatabase';
-import type { GraphStore } from '../graph/GraphReader';
+import type { GraphStore } from '../graph/ReadSession';
 import { Replica } from '../graph/Replica';
 import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
 import { EventDrain } from '../ingest/openlineage/EventDrain';

@@ -2,8 +2,8 @@ import { Args, Ctx, FieldResolver, Query, Resolver, Root } from 'type-graphql';
 import { findResource } from '../../graph/resources/findResource';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import type { Route } from '../../graph/walks/Adjacency';
-import { drawLineage, type Picture } from '../../graph/walks/drawLineage';
 import { type LineageList, listLineage } from '../../graph/walks/listLineage';
+import { loadLineageGraph } from '../../graph/walks/loadLineageGraph';
 import { LineageArgs, LineageGraphArgs } from '../args/traversalArgs';
 import type { Context } from '../Context';
 import { LineageConnection, LineageGraph } from '../types/Lineage';
@@ -42,9 +42,9 @@ export class LineageResolver {
   async lineageGraph(
     @Ctx() { graph }: Context,
     @Args() args: LineageGraphArgs,
-  ): Promise<Picture | null> {
+  ): Promise<object | null> {
     const root = await findResource(await graph.at(args.asOf), args.uri);
-    return root && drawLineage(root, args);
+    return root && loadLineageGraph(root, args);
   }
 }
 

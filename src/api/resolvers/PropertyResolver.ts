@@ -1,6 +1,6 @@
 import { Arg, FieldResolver, Resolver, Root } from 'type-graphql';
-import { loadDetails } from '../../graph/resources/loadDetails';
 import { loadObservers } from '../../graph/resources/loadObservers';
+import { loadStoredProperty, loadTime, loadValue } from '../../graph/resources/loadValue';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import { loadSources } from '../../graph/runs/sources';
 import { loadProperty } from '../../graph/search/loadProperty';
@@ -16,8 +16,8 @@ export class PropertyResolver {
   @FieldResolver(() => Json, {
     description: 'All its properties, merged across sources, under their snake_case names.',
   })
-  async properties(@Root() { graph, id }: ResourceNode): Promise<Properties> {
-    return (await loadDetails(graph, id)).properties;
+  properties(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadValue(graph, id, 'properties');
   }
 
   @FieldResolver(() => Json, { nullable: true, description: 'The value of one property.' })
@@ -29,58 +29,58 @@ export class PropertyResolver {
   }
 
   @FieldResolver(() => String, { nullable: true, description: 'A finer type, such as `view`.' })
-  async subtype(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).subtype;
+  subtype(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'subtype');
   }
 
   @FieldResolver(() => String, { nullable: true, description: 'What it is, for people.' })
-  async description(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).description;
+  description(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'description');
   }
 
   @FieldResolver(() => [String], { description: 'The tags that any source gives it.' })
-  async tags(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).tags ?? [];
+  async tags(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return (await loadStoredProperty(graph, id, 'tags')) ?? [];
   }
 
   @FieldResolver(() => Json, { nullable: true, description: 'Free metadata, merged by key.' })
-  async meta(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).meta;
+  meta(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'meta');
   }
 
   @FieldResolver(() => String, {
     nullable: true,
     description: 'Its SQL or other code, as written.',
   })
-  async rawCode(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).raw_code;
+  rawCode(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'raw_code');
   }
 
   @FieldResolver(() => String, { nullable: true, description: 'Its code with names in full.' })
-  async qualifiedCode(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).qualified_code;
+  qualifiedCode(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'qualified_code');
   }
 
   @FieldResolver(() => String, { nullable: true, description: 'Such as `snowflake`.' })
-  async databaseTechnology(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).database_technology;
+  databaseTechnology(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'database_technology');
   }
 
   @FieldResolver(() => String, { nullable: true, description: 'The address of its icon.' })
-  async iconUrl(@Root() node: ResourceNode): Promise<unknown> {
-    return (await this.properties(node)).icon_url;
+  iconUrl(@Root() { graph, id }: ResourceNode): Promise<unknown> {
+    return loadStoredProperty(graph, id, 'icon_url');
   }
 
   @FieldResolver(() => [String], { description: 'From `native_owners` and `meta.owner`.' })
-  async owners(@Root() node: ResourceNode): Promise<string[]> {
-    return ownersOf(await this.properties(node));
+  async owners(@Root() { graph, id }: ResourceNode): Promise<string[]> {
+    return ownersOf((await loadValue(graph, id, 'owners')) as Properties);
   }
 
   @FieldResolver(() => Boolean, {
     description: "True for a column that only its table's SQL speaks of.",
   })
-  async inferred(@Root() node: ResourceNode): Promise<boolean> {
-    return (await this.properties(node)).inferred === true;
+  async inferred(@Root() { graph, id }: ResourceNode): Promise<boolean> {
+    return (await loadStoredProperty(graph, id, 'inferred')) === true;
   }
 
   @FieldResolver(() => [Source], { description: 'Who observes it now, strongest first.' })
@@ -89,8 +89,8 @@ export class PropertyResolver {
   }
 
   @FieldResolver(() => DateTime, { nullable: true, description: 'When a source first sent it.' })
-  async firstObserved(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
-    return (await loadDetails(graph, id)).firstObserved;
+  firstObserved(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
+    return loadTime(graph, id, 'first_observed');
   }
 
   @FieldResolver(() => DateTime, {
@@ -105,7 +105,7 @@ export class PropertyResolver {
     nullable: true,
     description: 'When it left the graph. Only history shows a resource that has.',
   })
-  async retiredAt(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
-    return (await loadDetails(graph, id)).retiredAt;
+  retiredAt(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
+    return loadTime(graph, id, 'retired_at');
   }
 }

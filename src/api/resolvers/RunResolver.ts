@@ -1,7 +1,13 @@
-import { Arg, Args, Ctx, FieldResolver, ID, Query, Resolver, Root } from 'type-graphql';
+import { Arg, Args, Ctx, FieldResolver, ID, Int, Query, Resolver, Root } from 'type-graphql';
 import { listEdgeChanges, listResourceChanges } from '../../graph/runs/listChanges';
 import { listProblems } from '../../graph/runs/listProblems';
-import { findRun, type List, listRuns, type Run as Report } from '../../graph/runs/runs';
+import {
+  countPendingAnalyses,
+  findRun,
+  type List,
+  listRuns,
+  type Run as Report,
+} from '../../graph/runs/runs';
 import { loadSources } from '../../graph/runs/sources';
 import { parseRunId } from '../../model/parseRunId';
 import { ChangeArgs, ProblemArgs, RunsArgs } from '../args/runArgs';
@@ -32,6 +38,14 @@ export class RunResolver {
   @FieldResolver(() => Source, { description: 'Who uploaded.' })
   async source(@Ctx() { graph }: Context, @Root() run: Report): Promise<unknown> {
     return (await loadSources(graph, [run.sourceId]))[0];
+  }
+
+  @FieldResolver(() => Int, {
+    description:
+      'How many tables have SQL that it calls for analysing and whose lineage is not in the graph yet.',
+  })
+  pendingAnalyses(@Ctx() { graph }: Context, @Root() run: Report): Promise<number> {
+    return countPendingAnalyses(graph, run.id);
   }
 
   @FieldResolver(() => ProblemConnection, { description: 'Its errors and warnings.' })

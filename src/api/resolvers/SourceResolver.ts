@@ -9,7 +9,7 @@ import {
 import { configureSource } from '../../ingest/admin/configureSource';
 import { deleteSource } from '../../ingest/admin/deleteSource';
 import { Needs } from '../access/Needs';
-import { afterWriting, reportOf } from '../afterWriting';
+import { reportOf } from '../reportOf';
 import { ConfigureSourceArgs } from '../args/adminArgs';
 import type { Context } from '../Context';
 import { Run } from '../types/Run';
@@ -47,7 +47,7 @@ export class SourceResolver {
     @Args() { name, ...settings }: ConfigureSourceArgs,
   ): Promise<StoredSource> {
     const id = await configureSource(context.ingest, name, settings);
-    return (await loadSources(afterWriting(context), [id]))[0];
+    return (await loadSources(context.graph, [id]))[0];
   }
 
   @Needs('admin')

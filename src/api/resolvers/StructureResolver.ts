@@ -1,10 +1,11 @@
 import { Args, FieldResolver, Resolver, Root } from 'type-graphql';
+import type { LazyList } from '../../graph/paging';
 import { listRelated } from '../../graph/resources/listRelated';
 import { type ColumnNode, loadColumns } from '../../graph/resources/loadColumns';
 import { loadContainerChain } from '../../graph/resources/loadContainerChain';
 import { loadDefinerIds } from '../../graph/resources/loadDefinerIds';
 import type { ResourceList } from '../../graph/resources/ResourceList';
-import { loadResource, loadResources, type ResourceNode } from '../../graph/resources/ResourceNode';
+import { lazyResources, loadResource, type ResourceNode } from '../../graph/resources/ResourceNode';
 import { FilterArgs } from '../args/PageArgs';
 import { DepthArgs } from '../args/traversalArgs';
 import { ResourceConnection } from '../types/Connection';
@@ -19,8 +20,8 @@ export class StructureResolver {
   }
 
   @FieldResolver(() => [Resource], { description: 'Its containers, from the parent outward.' })
-  containerChain(@Root() node: ResourceNode): Promise<ResourceNode[]> {
-    return loadContainerChain(node);
+  containerChain(@Root() { graph, parentId }: ResourceNode): Promise<LazyList<ResourceNode>> | [] {
+    return parentId === null ? [] : loadContainerChain(graph, parentId);
   }
 
   @FieldResolver(() => ResourceConnection, { description: 'What it contains, by URI.' })
@@ -36,16 +37,18 @@ export class StructureResolver {
   }
 
   @FieldResolver(() => Resource, { nullable: true, description: 'The first of `definers`.' })
-  async definer(@Root() node: ResourceNode): Promise<ResourceNode | undefined> {
-    return (await this.definers(node))[0];
+  async definer(@Root() { graph, id }: ResourceNode): Promise<ResourceNode | null> {
+    const [definerId] = await loadDefinerIds(graph, id);
+    return definerId === undefined ? null : loadResource(graph, definerId);
   }
 
   @FieldResolver(() => [Resource], {
     description:
       "The models, jobs or notebooks that define it, by their source's priority and URI.",
   })
-  async definers(@Root() { graph, id }: ResourceNode): Promise<ResourceNode[]> {
-    return loadResources(graph, await loadDefinerIds(graph, id));
+  async definers(@Root() { graph, id }: ResourceNode): Promise<LazyList<ResourceNode>> {
+    const ids = await loadDefinerIds(graph, id);
+    return lazyResources(graph, ids.length, () => ids);
   }
 
   @FieldResolver(() => ResourceConnection, { description: 'What it defines, by URI.' })

@@ -8,7 +8,7 @@ import { uploadRecords } from '../../ingest/runs/uploadRecords';
 import { parseRunId } from '../../model/parseRunId';
 import { Needs } from '../access/Needs';
 import { toContinueRun, toOpenRun } from '../access/uploadRules';
-import { reportOf } from '../afterWriting';
+import { reportOf } from '../reportOf';
 import * as args from '../args/runArgs';
 import type { Context } from '../Context';
 import { Run } from '../types/Run';

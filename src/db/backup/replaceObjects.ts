@@ -21,7 +21,8 @@ export async function replaceObjects(tx: Transaction, draft: string, home: strin
   const namesake = (id: string): Sql =>
     raw(id.replaceAll(`${draft}.`, `${identifier(home).text}.`));
 
-  await lockTables(tx, idsOf('table').map(namesake));
+  // Every read locks this table first, so taking it first holds new reads back while the rest end.
+  await lockTables(tx, [`${draft}.revision`, ...idsOf('table')].map(namesake));
   for (const kind of KINDS.filter((it) => idsOf(it).length > 0)) {
     await tx.execute(sql`DROP ${raw(kind)} ${join(idsOf(kind).map(namesake))}`).catch(explain);
   }

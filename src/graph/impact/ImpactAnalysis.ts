@@ -3,17 +3,20 @@ import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
 import { ownersOf } from '../../model/ownersOf';
 import type { Properties } from '../../model/records';
+import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { listUsersOfAny, type UsageTotal } from '../listUsage';
-import { type Lazy, Pager, type PageRequest } from '../paging';
+import { firstByRank, type LazyList, Pager, type PageRequest } from '../paging';
 import { filterResources, type ResourceFilter } from '../resources/filterResources';
 import { findResource } from '../resources/findResource';
 import type { Count } from '../resources/ResourceList';
-import { loadResources, type ResourceNode } from '../resources/ResourceNode';
+import { OWNER_PROPERTIES } from '../resources/loadValue';
+import type { ResourceNode } from '../resources/ResourceNode';
 import { type Connection, toConnection } from '../resources/toConnection';
+import { lazyPath } from '../walks/listLineage';
 import { type Effect, EXTENTS, spreadImpact } from './spreadImpact';
 
-export type ExplainedEffect = Effect & { path: Lazy<ResourceNode[]> };
+export type ExplainedEffect = Effect & { path: LazyList<ResourceNode> };
 
 type SortKey = [extent: number, depth: number, id: number];
 
@@ -21,15 +24,23 @@ const pager = new Pager('impact', z.tuple([z.int32(), z.int32(), z.int32()]));
 
 /** What a change to some resources affects, and whom it concerns. */
 export class ImpactAnalysis {
+  private readonly affectedIds: number[];
+  /** The changed resources too. */
+  private readonly concernedIds: number[];
+
   private constructor(
     private readonly graph: GraphReader,
-    private readonly changedIds: number[],
+    changedIds: number[],
     private readonly effects: Effect[],
     private readonly days: number,
-  ) {}
+  ) {
+    this.affectedIds = effects.map(({ id }) => id);
+    this.concernedIds = changedIds.concat(this.affectedIds);
+  }
 
   /** An unknown URI is an error: a misspelt one must not pass for a change that harms nothing. */
   static async of(graph: GraphReader, uris: string[], days: number): Promise<ImpactAnalysis> {
+    graph.budget.hold(uris.length * BYTES.lookUp);
     const changedIds = await Promise.all(
       uris.map(async (uri) => {
         const resource = await findResource(graph, uri);
@@ -43,43 +54,35 @@ export class ImpactAnalysis {
   /** Strongest first, then nearest first. */
   async affected(request: ResourceFilter & PageRequest): Promise<Connection<ExplainedEffect>> {
     const after = pager.start(request) ?? [0, 0, 0];
-    const kept = await filterResources(this.graph, request, () => this.affectedIds());
-    const matches = this.effects.filter(({ id }) => kept?.has(id) ?? true);
-    const due = matches
-      .filter((effect) => compare(sortKey(effect), after) > 0)
-      .sort((a, b) => compare(sortKey(a), sortKey(b)));
-    const { items, pageInfo } = pager.cut(due, request.first, sortKey);
-    const explained = items.map((effect) => ({
-      ...effect,
-      path: () => loadResources(this.graph, pathTo(effect)),
-    }));
-    return toConnection(this.graph, matches.length, { items: explained, pageInfo });
+    const { graph } = this;
+    return graph.session.walks.runExclusive(async () => {
+      const kept = await filterResources(graph, request, async () => this.affectedIds);
+      await graph.deadline.pause();
+      const matches = kept ? this.effects.filter(({ id }) => kept.has(id)) : this.effects;
+      const due = matches.filter((effect) => compare(sortKey(effect), after) > 0);
+      const candidates = firstByRank(due, rankOf, request.first + 1);
+      const { items, pageInfo } = pager.cut(candidates, request.first, sortKey);
+      graph.budget.load(items.length);
+      const explained = items.map((effect) => ({ ...effect, path: lazyPath(graph, effect) }));
+      return toConnection(graph, matches.length, { items: explained, pageInfo });
+    });
   }
 
   countsByType(): Promise<Count[]> {
     return this.graph.query(sql`
-      SELECT type AS value, count(*)::int FROM resource WHERE id = ANY(${this.affectedIds()})
+      SELECT type AS value, count(*)::int FROM resource WHERE id = ANY(${this.affectedIds})
       GROUP BY type ORDER BY count DESC, type COLLATE "C"`);
   }
 
   users({ first, after }: PageRequest): Promise<Connection<UsageTotal>> {
-    return listUsersOfAny(this.graph, this.concernedIds(), { first, after, days: this.days });
+    return listUsersOfAny(this.graph, this.concernedIds, { first, after, days: this.days });
   }
 
   async owners(): Promise<string[]> {
-    const rows = await this.graph.query<Properties>(sql`
-      SELECT DISTINCT properties -> 'native_owners' AS native_owners,
-             jsonb_build_object('owner', properties #> '{meta,owner}') AS meta
-      FROM resource WHERE id = ANY(${this.concernedIds()}) AND properties ?| '{native_owners,meta}'`);
-    return [...new Set(rows.flatMap(ownersOf))].sort();
-  }
-
-  private affectedIds(): number[] {
-    return this.effects.map(({ id }) => id);
-  }
-
-  private concernedIds(): number[] {
-    return [...this.changedIds, ...this.affectedIds()];
+    const rows = await this.graph.list<{ owners: Properties }>(sql`
+      SELECT DISTINCT ${OWNER_PROPERTIES} AS owners
+      FROM resource WHERE id = ANY(${this.concernedIds}) AND properties ?| '{native_owners,meta}'`);
+    return [...new Set(rows.flatMap(({ owners }) => ownersOf(owners)))].sort();
   }
 }
 
@@ -87,12 +90,11 @@ function sortKey({ extent, depth, id }: Effect): SortKey {
   return [EXTENTS.indexOf(extent), depth, id];
 }
 
-function compare(a: SortKey, b: SortKey): number {
-  return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+/** The first two parts of the sort key, as one number. */
+function rankOf({ extent, depth }: Effect): number {
+  return depth + EXTENTS.indexOf(extent) * 2 ** 28;
 }
 
-function pathTo(effect: Effect): number[] {
-  const ids: number[] = [];
-  for (let link: Effect | undefined = effect; link; link = link.cause) ids.push(link.id);
-  return ids.reverse();
+function compare(a: SortKey, b: SortKey): number {
+  return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
 }

@@ -1,6 +1,8 @@
 import { FIELD_TYPES } from '../../db/fieldTypes';
 import { sql, type Sql } from '../../db/sql';
+import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
+import { readPairs } from '../walks/readPairs';
 
 /** Strongest first. */
 export const EXTENTS = ['WHOLE', 'PARTIAL', 'POSSIBLE'] as const;
@@ -8,12 +10,15 @@ export const EXTENTS = ['WHOLE', 'PARTIAL', 'POSSIBLE'] as const;
 export interface Effect {
   id: number;
   extent: (typeof EXTENTS)[number];
-  /** Hops from a changed resource, which has 0 and no cause. */
+  /** Hops from a changed resource, which has 0 and no effect before it. */
   depth: number;
-  cause?: Effect;
+  previous?: Effect;
 }
 
 type Effects = Map<number, Effect>;
+
+/** Keeps each reply, and the time that it takes to unpack, small. */
+const IDS_PER_READ = 20_000;
 
 /** Selects, for some affected ids, pairs of an affected id and one that it affects in turn. */
 type Rule = (ids: number[]) => Sql;
@@ -21,17 +26,33 @@ type Rule = (ids: number[]) => Sql;
 /** The strongest effect on everything that a change reaches. docs/impact.md states the rules. */
 export async function spreadImpact(graph: GraphReader, changed: number[]): Promise<Effect[]> {
   const whole: Effects = new Map(changed.map((id) => [id, { id, extent: 'WHOLE', depth: 0 }]));
-  const step = (causes: Effects, rule: Rule, extent: Effect['extent']): Promise<Effects> =>
-    applyRule(graph, causes, rule, extent);
+  const step = (
+    causes: Effect[],
+    rule: Rule,
+    extent: Effect['extent'],
+    ...known: Effects[]
+  ): Promise<Effects> => applyRule(graph, causes, rule, extent, known);
+  const spread = async (effects: Effects, rule: Rule, extent: Effect['extent']): Promise<void> => {
+    for (let frontier = [...effects.values()]; frontier.length > 0;) {
+      frontier = [...(await step(frontier, rule, extent, effects, whole)).values()];
+      for (const effect of frontier) effects.set(effect.id, effect);
+    }
+  };
 
-  await spread(whole, whole, (causes) => step(causes, dependents, 'WHOLE'));
-  const parents = without(await step(whole, parentsOfFields, 'PARTIAL'), whole);
-  const possible = without(await step(parents, untracedDownstream, 'POSSIBLE'), whole);
-  await spread(possible, whole, (causes) => step(causes, downstream, 'POSSIBLE'));
-  const definers = await step(new Map([...whole, ...parents]), definersOfTables, 'PARTIAL');
+  await spread(whole, dependents, 'WHOLE');
+  const broken = [...whole.values()];
+  const parents = await step(broken, parentsOfFields, 'PARTIAL', whole);
+  const possible = await step([...parents.values()], untracedDownstream, 'POSSIBLE', whole);
+  await spread(possible, downstream, 'POSSIBLE');
+  const tables = [...broken, ...parents.values()];
+  const definers = await step(tables, definersOfTables, 'PARTIAL', whole, parents);
 
-  const strongest = new Map([...possible, ...definers, ...parents, ...whole]);
-  return [...strongest.values()].filter(({ depth }) => depth > 0);
+  return [
+    ...broken.filter(({ depth }) => depth > 0),
+    ...parents.values(),
+    ...definers.values(),
+    ...[...possible.values()].filter(({ id }) => !parents.has(id) && !definers.has(id)),
+  ];
 }
 
 const downstream: Rule = (ids) => sql`
@@ -59,39 +80,27 @@ const definersOfTables: Rule = (ids) => sql`
   SELECT to_id, from_id FROM edge JOIN resource ON id = to_id
   WHERE to_id = ANY(${ids}) AND kind = 'definition' AND closed_revision IS NULL AND type = 'table'`;
 
-/** Adds to `effects` what follows from them, until nothing is new or all that is new is `settled`. */
-async function spread(
-  effects: Effects,
-  settled: Effects,
-  follow: (causes: Effects) => Promise<Effects>,
-): Promise<void> {
-  for (let frontier = new Map(effects); frontier.size > 0;) {
-    frontier = without(without(await follow(frontier), effects), settled);
-    for (const [id, effect] of frontier) effects.set(id, effect);
-  }
-}
-
-/** Of several causes, the nearest to the change explains an effect. */
+/** Returns the effects that are not `known`. Of several causes, the nearest to the change explains one. */
 async function applyRule(
   graph: GraphReader,
-  causes: Effects,
+  causes: Effect[],
   rule: Rule,
   extent: Effect['extent'],
+  known: Effects[],
 ): Promise<Effects> {
   const effects: Effects = new Map();
-  if (causes.size === 0) return effects;
-  const [{ pairs }] = await graph.query<{ pairs: [number, number][] | null }>(sql`
-    SELECT json_agg(ARRAY[cause, id]) AS pairs FROM (${rule([...causes.keys()])}) AS it (cause, id)`);
-  for (const [causeId, id] of pairs ?? []) {
-    const cause = causes.get(causeId)!;
-    const rival = effects.get(id)?.cause;
-    if (rival && (rival.depth - cause.depth || rival.id - cause.id) <= 0) continue;
-    effects.set(id, { id, extent, depth: cause.depth + 1, cause });
+  for (let start = 0; start < causes.length; start += IDS_PER_READ) {
+    const part = new Map(causes.slice(start, start + IDS_PER_READ).map((it) => [it.id, it]));
+    const [causeIds, ids] = await readPairs(graph, rule([...part.keys()]));
+    for (const [i, id] of ids.entries()) {
+      if (i % 1_000 === 0 && graph.deadline.needsPause) await graph.deadline.pause();
+      if (known.some((it) => it.has(id))) continue;
+      const cause = part.get(causeIds[i])!;
+      const rival = effects.get(id)?.previous;
+      if (rival && (rival.depth - cause.depth || rival.id - cause.id) <= 0) continue;
+      if (!rival) graph.budget.hold(2 * BYTES.item);
+      effects.set(id, { id, extent, depth: cause.depth + 1, previous: cause });
+    }
   }
-  return effects;
-}
-
-function without(effects: Effects, known: Effects): Effects {
-  for (const id of effects.keys()) if (known.has(id)) effects.delete(id);
   return effects;
 }

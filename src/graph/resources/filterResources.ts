@@ -1,6 +1,7 @@
 import { sql, type Sql } from '../../db/sql';
 import { compileCondition } from '../../eql/compileEql';
 import { toStorable } from '../../model/storableText';
+import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { readEql } from '../search/readEql';
 import { viewOf } from '../search/viewOf';
@@ -15,13 +16,14 @@ export interface ResourceFilter {
 export async function filterResources(
   graph: GraphReader,
   filter: ResourceFilter,
-  candidates: () => number[],
+  candidates: () => Promise<number[]>,
 ): Promise<Set<number> | undefined> {
   if (!filter.types && !filter.eql) return undefined;
   const condition = await filterCondition(graph, filter);
-  const [{ ids }] = await graph.heavyQuery<{ ids: number[] | null }>(sql`
+  const [{ ids }] = await graph.query<{ ids: number[] | null }>(sql`
     SELECT json_agg(id) AS ids FROM ${resourcesIn(graph)} AS resource
-    WHERE id = ANY(${candidates()}) AND ${condition}`);
+    WHERE id = ANY(${await candidates()}) AND ${condition}`);
+  graph.budget.hold((ids?.length ?? 0) * BYTES.value);
   return new Set(ids);
 }
 

@@ -25,7 +25,7 @@ export function listRelated(graph: GraphReader, id: number, request: Request): R
   return {
     totalCount: async () => (await page()).total,
     pageInfo: async () => (await page()).pageInfo,
-    nodes: async () => toNodes(graph, (await page()).items),
+    nodes: async () => (await page()).items,
     countsBy: (counting) => loadCounts(graph, id, [request, counting]),
   };
 }
@@ -44,7 +44,7 @@ const loadPage = batched(async (graph, ids: number[], request: Request): Promise
     ) AS ranked
     WHERE leads OR place BETWEEN 1 AND ${request.first + 1}
     ORDER BY uri`;
-  return rowsByKey(ids, await graph.heavyQuery<Row>(statement)).map((found) => {
+  return rowsByKey(ids, toNodes(graph, await graph.list<Row>(statement))).map((found) => {
     const due = found.filter((row) => row.due);
     return { total: found[0]?.total ?? 0, ...pager.cut(due, request.first, ({ uri }) => [uri]) };
   });
@@ -58,9 +58,7 @@ const loadCounts = batched(
   ): Promise<Count[][]> => {
     const location = await readProperty(graph, counting.property);
     const values = sql`SELECT key, ${countedValue(location)} ${await matching(graph, ids, request)}`;
-    const rows = await graph.heavyQuery<Count & { key: number }>(
-      countValues(values, location, counting),
-    );
+    const rows = await graph.list<Count & { key: number }>(countValues(values, location, counting));
     return rowsByKey(ids, rows).map((counts) => wholeCounts(counts, counting));
   },
 );

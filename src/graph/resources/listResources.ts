@@ -36,16 +36,19 @@ export async function listResources(
   const keys = [...(await sortKeys(graph, orderBy)), ...(search ? [search.rank] : []), BY_URI];
   const ordering = new Ordering(keys, [orderBy, Boolean(search)]);
   const pageRows = pageQuestion(ordering, request);
-  const page = async (): Promise<{ items: Row[]; pageInfo: PageInfo }> => {
+  const loadPage = async (): Promise<{ items: Row[]; pageInfo: PageInfo }> => {
     const rows = await matches.ask<Row[]>(pageRows);
-    return ordering.pager.cut(rows, request.first, ({ position }) => position);
+    graph.budget.load(rows.length);
+    return ordering.pager.cut(toNodes(graph, rows), request.first, ({ position }) => position);
   };
+  let loading: ReturnType<typeof loadPage> | undefined;
+  const page = (): ReturnType<typeof loadPage> => (loading ??= loadPage());
   let countings = 0;
 
   return {
     totalCount: () => matches.ask(TOTAL),
     pageInfo: async () => (await page()).pageInfo,
-    nodes: async () => toNodes(graph, (await page()).items),
+    nodes: async () => (await page()).items,
     async countsBy(counting) {
       const location = await readProperty(graph, counting.property);
       const column = raw(`counted_${countings++}`);

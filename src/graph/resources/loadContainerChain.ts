@@ -1,13 +1,28 @@
-import { loadResource, type ResourceNode } from './ResourceNode';
+import { sql } from '../../db/sql';
+import { batched } from '../batched';
+import type { LazyList } from '../paging';
+import { resourcesIn } from '../timeframe';
+import { lazyResources, type ResourceNode } from './ResourceNode';
 
-/** From the parent outward. On a cycle, each container appears once. */
-export async function loadContainerChain(start: ResourceNode): Promise<ResourceNode[]> {
-  const chain = new Map<number, ResourceNode>();
-  let { parentId } = start;
-  while (parentId !== null && !chain.has(parentId)) {
-    const parent = await loadResource(start.graph, parentId);
-    chain.set(parentId, parent);
-    ({ parentId } = parent);
-  }
-  return [...chain.values()];
-}
+/** A container and those around it, from the inside outward. On a cycle, each appears once. */
+export const loadContainerChain = batched(
+  async (graph, ids: number[]): Promise<LazyList<ResourceNode>[]> => {
+    const rows = await graph.list<{ id: number; parentId: number | null }>(sql`
+      WITH RECURSIVE container AS (
+        SELECT id, parent_id FROM ${resourcesIn(graph)} AS it WHERE id = ANY(${ids})
+        UNION
+        SELECT around.* FROM container, LATERAL (
+          SELECT id, parent_id FROM ${resourcesIn(graph)} AS it
+          WHERE id = container.parent_id OFFSET 0) AS around
+      )
+      SELECT id, parent_id AS "parentId" FROM container`);
+    const parents = new Map(rows.map(({ id, parentId }) => [id, parentId]));
+    return ids.map((innermost) => {
+      const chain = new Set<number>();
+      let id: number | null | undefined = innermost;
+      for (; id && !chain.has(id); id = parents.get(id)) chain.add(id);
+      graph.budget.load(chain.size);
+      return lazyResources(graph, chain.size, () => [...chain]);
+    });
+  },
+);

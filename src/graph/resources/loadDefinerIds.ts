@@ -4,7 +4,7 @@ import { edgeHolds } from '../timeframe';
 
 /** The ids of what defines a resource: by the priority of the source that says so, then by URI. */
 export const loadDefinerIds = batched(async (graph, ids: number[]): Promise<number[][]> => {
-  const rows = await graph.query<{ key: number; id: number }>(sql`
+  const rows = await graph.list<{ key: number; id: number }>(sql`
     SELECT to_id AS key, definer.id
     FROM edge
     JOIN resource definer ON definer.id = from_id

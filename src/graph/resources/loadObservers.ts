@@ -17,10 +17,12 @@ interface Row {
 export const loadObservers = batched(async (graph, ids: number[]): Promise<Observers[]> => {
   const rows = await graph.query<Row>(sql`
     SELECT resource_id AS key, source_id AS "sourceId", origin = 'declared' AS declared,
-           greatest(seen_at, snapshot_at) AS "seenAt"
+           max(greatest(seen_at, snapshot_at)) AS "seenAt"
     FROM observation JOIN scope ON scope.id = scope_id WHERE resource_id = ANY(${ids})
+    GROUP BY 1, 2, 3
     UNION ALL
-    SELECT resource_id, NULL, false, observed_until FROM tombstone WHERE resource_id = ANY(${ids})
+    SELECT resource_id, NULL, false, max(observed_until) FROM tombstone
+    WHERE resource_id = ANY(${ids}) GROUP BY 1
     ORDER BY "seenAt" DESC`);
   return rowsByKey(ids, rows).map((all) => {
     const claims = all.some((it) => it.declared) ? all.filter((it) => it.declared) : all;

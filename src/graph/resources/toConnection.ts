@@ -1,13 +1,13 @@
 import type { GraphReader } from '../GraphReader';
-import type { Lazy, PageInfo } from '../paging';
-import { loadResource, loadResources, type ResourceNode } from './ResourceNode';
+import { type Lazy, type LazyList, lazyMap, type PageInfo } from '../paging';
+import { lazyResources, loadResource, type ResourceNode } from './ResourceNode';
 
 /** A page of resources, each with facts about how it was reached. */
 export interface Connection<Facts> {
   totalCount: number;
   pageInfo: PageInfo;
-  nodes: Lazy<ResourceNode[]>;
-  edges: () => (Facts & { node: Lazy<ResourceNode> })[];
+  nodes: LazyList<ResourceNode>;
+  edges: LazyList<Facts & { node: Lazy<ResourceNode> }>;
 }
 
 export function toConnection<Facts extends { id: number }>(
@@ -15,11 +15,10 @@ export function toConnection<Facts extends { id: number }>(
   totalCount: number,
   { items, pageInfo }: { items: Facts[]; pageInfo: PageInfo },
 ): Connection<Facts> {
-  const ids = items.map(({ id }) => id);
   return {
     totalCount,
     pageInfo,
-    nodes: () => loadResources(graph, ids),
-    edges: () => items.map((item) => ({ ...item, node: () => loadResource(graph, item.id) })),
+    nodes: lazyResources(graph, items.length, () => items.map(({ id }) => id)),
+    edges: lazyMap(items, (item) => ({ ...item, node: () => loadResource(graph, item.id) })),
   };
 }

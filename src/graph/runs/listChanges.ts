@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import type { Change, RunChange } from '../../db/generated/client';
+import { sql, type Sql } from '../../db/sql';
 import type { EdgeKind } from '../../model/records';
+import { batched, rowsByKey } from '../batched';
 import type { GraphReader } from '../GraphReader';
-import { type Lazy, Pager, type PageRequest } from '../paging';
+import { type Lazy, type LazyList, lazyMap, Pager, type PageRequest } from '../paging';
 import { loadResource, type ResourceNode } from '../resources/ResourceNode';
-import type { List } from './runs';
+import { countByRun, type List } from './runs';
 
 export interface ChangeRequest extends PageRequest {
   change?: Change | null;
@@ -31,9 +33,12 @@ export interface EdgeChange {
   to: Lazy<string>;
 }
 
-type StoredChange = Omit<RunChange, 'detail'> & {
+type StoredChange = Omit<RunChange, 'runId' | 'detail'> & {
+  key: number;
   detail: (ChangedValues & { uri?: string; toUri?: string; properties?: string[] }) | null;
 };
+
+type Selection = ChangeRequest & { of: 'resources' | 'edges' };
 
 const pager = new Pager('changes', z.tuple([z.int32()]));
 
@@ -41,8 +46,8 @@ export function listResourceChanges(
   graph: GraphReader,
   runId: number,
   request: ChangeRequest,
-): Promise<List<ResourceChange>> {
-  return listChanges(graph, { runId, edgeKind: null }, request, (row) => ({
+): Promise<List<LazyList<ResourceChange>>> {
+  return listChanges(graph, runId, { ...request, of: 'resources' }, (row) => ({
     ...row.detail,
     change: row.change,
     uri: uriOf(graph, row.resourceId, row.detail?.uri),
@@ -55,8 +60,8 @@ export function listEdgeChanges(
   graph: GraphReader,
   runId: number,
   request: ChangeRequest,
-): Promise<List<EdgeChange>> {
-  return listChanges(graph, { runId, edgeKind: { not: null } }, request, (row) => ({
+): Promise<List<LazyList<EdgeChange>>> {
+  return listChanges(graph, runId, { ...request, of: 'edges' }, (row) => ({
     change: row.change,
     kind: row.edgeKind!,
     from: uriOf(graph, row.resourceId, row.detail?.uri),
@@ -65,21 +70,38 @@ export function listEdgeChanges(
 }
 
 async function listChanges<Item>(
-  { store }: GraphReader,
-  subject: { runId: number; edgeKind: null | { not: null } },
-  request: ChangeRequest,
+  graph: GraphReader,
+  runId: number,
+  selection: Selection,
   toItem: (row: StoredChange) => Item,
-): Promise<List<Item>> {
-  const [afterPosition] = pager.start(request) ?? [];
-  const { runChange } = store.db.prisma;
-  const where = { ...subject, change: request.change ?? undefined };
-  const rows = (await runChange.findMany({
-    where: { ...where, position: { gt: afterPosition } },
-    orderBy: { position: 'asc' },
-    take: request.first + 1,
-  })) as StoredChange[];
-  const { items, pageInfo } = pager.cut(rows, request.first, ({ position }) => [position]);
-  return { nodes: items.map(toItem), pageInfo, totalCount: () => runChange.count({ where }) };
+): Promise<List<LazyList<Item>>> {
+  const { items, pageInfo } = await loadPage(graph, runId, selection);
+  const totalCount = (): Promise<number> => countChanges(graph, runId, selection);
+  return { nodes: lazyMap(items, toItem), pageInfo, totalCount };
+}
+
+const loadPage = batched(async (graph, runIds: number[], selection: Selection) => {
+  const [afterPosition = -1] = pager.start(selection) ?? [];
+  const pages = sql`
+    SELECT page.* FROM unnest(${runIds}::int[]) AS run, LATERAL (
+      SELECT run AS key, position, change, edge_kind AS "edgeKind", resource_id AS "resourceId",
+             to_id AS "toId", detail
+      FROM ${changesOf(selection)} AND run_id = run AND position > ${afterPosition}
+      ORDER BY position LIMIT ${selection.first + 1}
+    ) AS page`;
+  return rowsByKey(runIds, await graph.list<StoredChange>(pages, graph.primary)).map((own) =>
+    pager.cut(own, selection.first, ({ position }) => [position]),
+  );
+});
+
+const countChanges = batched((graph, runIds: number[], selection: Selection) =>
+  countByRun(graph, runIds, changesOf(selection)),
+);
+
+function changesOf({ of, change }: Selection): Sql {
+  return sql`
+    run_change WHERE ${of === 'edges' ? sql`edge_kind IS NOT NULL` : sql`edge_kind IS NULL`}
+      AND ${change ? sql`change = ${change}` : sql`true`}`;
 }
 
 /** A URI that only a dry run has named has no id, and is stored in its place. */

@@ -6,7 +6,7 @@ import type { GraphReader } from '../GraphReader';
 export interface Question {
   /** What it needs of each, as named expressions on `resource`. */
   columns?: Sql;
-  /** A statement on `match` that selects one value. */
+  /** A statement on `match` that selects one value, which is JSON and never NULL. */
   answer: Sql;
 }
 
@@ -36,15 +36,20 @@ export class Matches {
 
   private async answer(questions: readonly Question[]): Promise<unknown[]> {
     const columns = [sql`0 AS key`, ...questions.flatMap((it) => it.columns ?? [])];
-    const answers = questions.map(({ answer }, i) => sql`(${answer}) AS ${raw(`answer_${i}`)}`);
+    const names = questions.map((_, i) => raw(`answer_${i}`));
+    const answers = questions.map(({ answer }, i) => sql`(${answer})::text AS ${names[i]}`);
+    // The answers come as one row, so Postgres must hold them back if they would not fit.
+    const size = join(
+      names.map((name) => sql`octet_length(${name})::bigint`),
+      ' + ',
+    );
     const { graph, isCostly } = this;
-    const statement = sql`
+    const [row] = await graph.query<object>(sql`
       WITH match AS ${isCostly ? empty : sql`NOT MATERIALIZED`} (
         SELECT ${join(columns)} ${this.source})
-      SELECT ${join(answers)}`;
-    const [row] = await (isCostly
-      ? graph.heavyQuery<object>(statement)
-      : graph.query<object>(statement));
-    return Object.values(row);
+      SELECT ${join(names.map((name) => sql`${name}::json`))}
+      FROM (SELECT ${join(answers)} OFFSET 0) AS it
+      WHERE ${size} <= ${Math.floor(graph.budget.bytesLeft / 2)}`);
+    return row ? Object.values(row) : graph.budget.refuseAsTooLarge();
   }
 }

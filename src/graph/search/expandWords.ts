@@ -24,7 +24,7 @@ export async function expandWords(graph: GraphReader, words: string[]): Promise<
     slips: slipsOf(typed.toLowerCase()),
     edits: editsAllowed(typed),
   }));
-  const rows = await graph.heavyQuery<Required<Expansion> & { similar: string[] }>(sql`
+  const rows = await graph.query<Required<Expansion> & { similar: string[] }>(sql`
     SELECT lower(typed) AS word, anywhere,
       ARRAY(SELECT word FROM (
         SELECT word FROM search_word

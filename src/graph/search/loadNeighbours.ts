@@ -20,7 +20,7 @@ export const loadNeighbours = batched(
       SELECT role FROM edge JOIN scope ON scope.id = scope_id JOIN source ON source.id = source_id
       WHERE (from_id, to_id) = (${ends}) AND kind = 'membership' AND ${edgeHolds(graph)}
       ORDER BY role IS NULL, ${CLAIM_ORDER}, role LIMIT 1)`;
-    const rows = await graph.query<Neighbour & { key: number }>(sql`
+    const rows = await graph.list<Neighbour & { key: number }>(sql`
       SELECT far AS key, uri ${relationship.link === 'membership' ? role : empty}
       FROM (SELECT DISTINCT * FROM ${linksAlong(relationship, viewOf(graph))} WHERE far = ANY(${ids})) AS link
       JOIN resource ON id = near

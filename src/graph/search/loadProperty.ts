@@ -1,7 +1,7 @@
 import { sql, type Sql } from '../../db/sql';
 import type { Location } from '../../eql/locateProperty';
-import { batched, rowsByKey } from '../batched';
-import { resourcesIn } from '../timeframe';
+import { batched } from '../batched';
+import { selectValues } from '../resources/loadValue';
 import { readProperty } from './readProperty';
 
 export interface PropertyRequest {
@@ -13,16 +13,13 @@ export interface PropertyRequest {
 /** The value of a property that is named as in EQL, or null. */
 export const loadProperty = batched(
   async (graph, ids: number[], { name, lenient }: PropertyRequest): Promise<unknown[]> => {
-    const rows = await graph.query<{ key: number; value: unknown }>(sql`
-      SELECT id AS key, ${valueAt(await readProperty(graph, name, lenient))} AS value
-      FROM ${resourcesIn(graph)} AS resource WHERE id = ANY(${ids})`);
-    return rowsByKey(ids, rows).map(([row]) => row.value);
+    return selectValues(graph, ids, valueAt(await readProperty(graph, name, lenient)));
   },
 );
 
 /** A path that leads through a list has a list of values. */
 function valueAt(location: Location): Sql {
-  if ('column' in location) return location.column;
+  if ('column' in location) return sql`to_jsonb(${location.column})`;
   const { document, path } = location;
   return sql`coalesce(
     jsonb_path_query_first(${document}, ${`strict ${path}`}::jsonpath, silent => true),

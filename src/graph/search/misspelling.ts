@@ -35,7 +35,7 @@ export async function misspelling(
 }
 
 const isInUse = batched(async (graph, paths: string[]) => {
-  const rows = await graph.heavyQuery<{ used: boolean }>(sql`
+  const rows = await graph.query<{ used: boolean }>(sql`
     SELECT EXISTS (SELECT FROM resource WHERE properties @? path) AS used
     FROM unnest(${paths}::jsonpath[]) WITH ORDINALITY AS asked (path, place) ORDER BY place`);
   return rows.map(({ used }) => used);
@@ -43,7 +43,7 @@ const isInUse = batched(async (graph, paths: string[]) => {
 
 const keysUnder = batched(async (graph, paths: string[]) => {
   const objects = paths.map((path) => `${path} ? (@.type() == "object")`);
-  const rows = await graph.heavyQuery<{ keys: string[] }>(sql`
+  const rows = await graph.query<{ keys: string[] }>(sql`
     SELECT ARRAY(
       SELECT DISTINCT jsonb_object_keys(holder)
       FROM (SELECT DISTINCT type FROM resource) AS kind, LATERAL (

@@ -1,143 +1,125 @@
 import { setImmediate } from 'node:timers/promises';
-import { Mutex } from 'async-mutex';
-import type { Queryable } from '../../db/Database';
+import type { Database } from '../../db/Database';
+import { Deadline } from '../../db/Deadline';
+import type { Snapshot } from '../../db/Snapshot';
 import { sql } from '../../db/sql';
-import { READ_REVISION, type Revision } from '../GraphReader';
-import { edgeHeldAt } from '../timeframe';
-import type { Adjacency, Direction, Route } from './Adjacency';
+import type { Direction, Route } from './Adjacency';
 import { PackedAdjacency } from './PackedAdjacency';
+import { joinPairs, type Pairs, readPairs } from './readPairs';
 
 type Kind = Route['kind'];
+type Edges = Record<Direction, PackedAdjacency>;
 
-interface Snapshot {
-  epoch: string;
-  revision: number;
-  patches: number;
-  edges: Record<Kind, Record<Direction, PackedAdjacency>>;
+/** The edges at exactly one revision. It never changes, so a request may keep it while it waits. */
+export interface IndexVersion {
+  readonly epoch: string;
+  readonly revision: number;
+  /** How many edges have changed since it was packed. */
+  readonly patches: number;
+  readonly edges: Record<Kind, Edges>;
 }
 
 /** Past this many changed edges, packing afresh is quicker and smaller than patching. */
 const MOST_PATCHES = 50_000;
 /** Edges are read for this many ids at a time, to keep each reply and each pause small. */
 const IDS_PER_READ = 50_000;
+const LOAD_SECONDS = 3_600;
 
 /**
- * The lineage edges in memory. Postgres stays the only truth: each use names the revision that it
- * needs, and the index first catches up from the edges opened and closed since its own.
+ * The lineage edges in memory. Postgres stays the only truth: a request gets the version at its own
+ * snapshot's revision, made from an earlier one and the edges that were opened and closed between.
+ * Versions share the packed arrays, so one costs only what has changed.
  */
 export class AdjacencyIndex {
-  private snapshot?: Snapshot;
-  private highestRevision = 0;
+  private versions?: { packed: IndexVersion; latest: IndexVersion };
   private loading?: Promise<void>;
-  private readonly catchingUp = new Mutex();
 
   constructor(
-    private readonly db: Queryable,
+    private readonly db: Database,
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  get ready(): boolean {
-    return this.snapshot !== undefined;
-  }
+  /** Undefined while the index loads, and for a snapshot from before it was loaded. */
+  async at(snapshot: Snapshot): Promise<IndexVersion | undefined> {
+    const { number, epoch } = await snapshot.revision();
+    const { versions } = this;
+    if (versions?.packed.epoch !== epoch) return this.reload();
+    const earlier = [versions.latest, versions.packed].find((it) => it.revision <= number);
+    if (!earlier || earlier.revision === number) return earlier;
 
-  /** Whether a walk may have used edges that are newer than this revision. */
-  isPast({ number }: Revision): boolean {
-    return this.highestRevision > number;
-  }
-
-  /** At this revision or a later one. Undefined while the index loads. */
-  async adjacency({ kind, direction }: Route, revision: Revision): Promise<Adjacency | undefined> {
-    await this.reach(revision);
-    return this.snapshot?.edges[kind][direction];
+    const version = await catchUp(earlier, snapshot);
+    if (versions !== this.versions || number <= versions.latest.revision) return version;
+    return version ? (versions.latest = version) : this.reload();
   }
 
   /** Catches up or loads ahead of need, so that no request has to. */
   async refresh(): Promise<void> {
-    const [revision] = await this.db.query<Revision>(READ_REVISION);
-    await this.reach(revision);
+    await this.inSnapshot((snapshot) => this.at(snapshot));
     await this.loading;
   }
 
-  private async reach(revision: Revision): Promise<void> {
-    if (this.snapshot?.epoch !== revision.epoch) this.snapshot = undefined;
-    // A load that ends while this waits may be at an earlier revision, hence the loop.
-    while (this.snapshot && this.snapshot.revision < revision.number) {
-      await this.catchingUp.runExclusive(() => this.catchUp(revision));
-    }
-    if (this.snapshot) return;
-    this.loading ??= this.load()
-      .catch(this.onError)
+  private reload(): undefined {
+    this.versions = undefined;
+    this.loading ??= this.inSnapshot(pack)
+      .then((packed) => void (this.versions = { packed, latest: packed }), this.onError)
       .finally(() => (this.loading = undefined));
   }
 
-  private async catchUp({ number: to }: Revision): Promise<void> {
-    const { snapshot } = this;
-    if (!snapshot || snapshot.revision >= to) return;
-    const from = snapshot.revision;
-    const room = MOST_PATCHES - snapshot.patches;
-    type Change = [kind: Kind, from: number, to: number, change: number];
-    const [{ pruned, changes }] = await this.db.query<{ pruned: boolean; changes: Change[] }>(sql`
-      SELECT (SELECT catch_up_from > ${from} FROM revision) AS pruned,
-             coalesce(json_agg(json_build_array(kind, from_id, to_id, change)), '[]') AS changes
-      FROM (
-        SELECT kind, from_id, to_id, 1 AS change FROM edge
-        WHERE opened_revision > ${from} AND ${edgeHeldAt(to)}
-        UNION ALL
-        SELECT kind, from_id, to_id, -1 FROM edge
-        WHERE closed_revision > ${from} AND closed_revision <= ${to} AND opened_revision <= ${from}
-        LIMIT ${room + 1}
-      ) AS edge`);
-    if (pruned || changes.length > room) {
-      this.snapshot = undefined;
-      return;
-    }
-    for (const [kind, { forward, backward }] of Object.entries(snapshot.edges)) {
-      const own = changes.filter((it) => it[0] === kind);
-      forward.patch(own.map(([, fromId, toId, change]) => [fromId, toId, change]));
-      backward.patch(own.map(([, fromId, toId, change]) => [toId, fromId, change]));
-    }
-    snapshot.patches += changes.length;
-    snapshot.revision = this.highestRevision = to;
-  }
-
-  private async load(): Promise<void> {
-    const [{ number, epoch }] = await this.db.query<Revision>(READ_REVISION);
-    const [{ highestId }] = await this.db.query<{ highestId: number }>(
-      sql`SELECT coalesce(max(id), 0) AS "highestId" FROM resource`,
-    );
-    const edges = {
-      lineage: await this.loadKind('lineage', number, highestId),
-      field: await this.loadKind('field', number, highestId),
-    };
-    this.snapshot = { epoch, revision: number, patches: 0, edges };
-    this.highestRevision = number;
-  }
-
-  private async loadKind(
-    kind: Kind,
-    revision: number,
-    highestId: number,
-  ): Promise<Record<Direction, PackedAdjacency>> {
-    const chunks: { froms: Buffer; tos: Buffer }[] = [];
-    for (let start = 0; start <= highestId; start += IDS_PER_READ) {
-      const [chunk] = await this.db.query<{ froms: Buffer; tos: Buffer }>(sql`
-        SELECT coalesce(string_agg(int4send(from_id), ''), '') AS froms,
-               coalesce(string_agg(int4send(to_id), ''), '') AS tos
-        FROM edge WHERE to_id >= ${start} AND to_id < ${start + IDS_PER_READ}
-          AND kind = ${kind} AND ${edgeHeldAt(revision)}`);
-      chunks.push(chunk);
-    }
-    const froms = toIds(chunks.map((it) => it.froms));
-    const tos = toIds(chunks.map((it) => it.tos));
-    const forward = new PackedAdjacency(froms, tos);
-    await setImmediate();
-    return { forward, backward: new PackedAdjacency(tos, froms) };
+  private inSnapshot<Result>(read: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
+    const snapshot = this.db.snapshot(new Deadline(LOAD_SECONDS));
+    return read(snapshot).finally(() => snapshot.close());
   }
 }
 
-function toIds(chunks: Buffer[]): Int32Array {
-  const bytes = Buffer.concat(chunks);
-  const ids = new Int32Array(bytes.length / 4);
-  for (let i = 0; i < ids.length; i++) ids[i] = bytes.readInt32BE(4 * i);
-  return ids;
+/** Undefined if the changes are too many, or have been pruned. */
+async function catchUp(from: IndexVersion, snapshot: Snapshot): Promise<IndexVersion | undefined> {
+  const { number, catchUpFrom } = await snapshot.revision();
+  if (catchUpFrom > from.revision) return undefined;
+  const room = MOST_PATCHES - from.patches;
+  type Change = [kind: Kind, from: number, to: number, change: number];
+  const [{ changes }] = await snapshot.query<{ changes: Change[] }>(sql`
+    SELECT coalesce(json_agg(json_build_array(kind, from_id, to_id, change)), '[]') AS changes
+    FROM (
+      SELECT kind, from_id, to_id, 1 AS change FROM edge
+      WHERE opened_revision > ${from.revision} AND closed_revision IS NULL
+      UNION ALL
+      SELECT kind, from_id, to_id, -1 FROM edge
+      WHERE closed_revision > ${from.revision} AND opened_revision <= ${from.revision}
+      LIMIT ${room + 1}
+    ) AS edge`);
+  if (changes.length > room) return undefined;
+
+  const patch = (kind: Kind): Edges => {
+    const { forward, backward } = from.edges[kind];
+    const own = changes.filter((it) => it[0] === kind);
+    return {
+      forward: forward.with(own.map(([, fromId, toId, change]) => [fromId, toId, change])),
+      backward: backward.with(own.map(([, fromId, toId, change]) => [toId, fromId, change])),
+    };
+  };
+  const edges = { lineage: patch('lineage'), field: patch('field') };
+  return { epoch: from.epoch, revision: number, patches: from.patches + changes.length, edges };
+}
+
+async function pack(snapshot: Snapshot): Promise<IndexVersion> {
+  const { number, epoch } = await snapshot.revision();
+  const [{ highestId }] = await snapshot.query<{ highestId: number }>(
+    sql`SELECT coalesce(max(id), 0) AS "highestId" FROM resource`,
+  );
+  const packKind = async (kind: Kind): Promise<Edges> => {
+    const parts: Pairs[] = [];
+    for (let start = 0; start <= highestId; start += IDS_PER_READ) {
+      const edges = sql`
+        SELECT from_id, to_id FROM edge
+        WHERE to_id >= ${start} AND to_id < ${start + IDS_PER_READ}
+          AND kind = ${kind} AND closed_revision IS NULL`;
+      parts.push(await readPairs(snapshot, edges));
+    }
+    const [froms, tos] = joinPairs(parts);
+    const forward = PackedAdjacency.of(froms, tos);
+    await setImmediate();
+    return { forward, backward: PackedAdjacency.of(tos, froms) };
+  };
+  const edges = { lineage: await packKind('lineage'), field: await packKind('field') };
+  return { epoch, revision: number, patches: 0, edges };
 }

@@ -1,27 +1,33 @@
+import { groupBy } from '../../model/groupBy';
 import type { Adjacency } from './Adjacency';
+
+/** An edge that is added (+1) or removed (-1). */
+type Change = [near: number, far: number, change: number];
 
 /**
  * Neighbour lists packed end to end in one array. A list that changes afterwards moves to a map.
  * An edge appears once for each claim that states it, so closing one claim leaves the others.
  */
 export class PackedAdjacency implements Adjacency {
-  size: number;
-  /** The list of an id runs from its offset to the next id's. */
-  private readonly offsets: Int32Array;
-  private readonly targets: Int32Array;
-  private readonly patched = new Map<number, number[]>();
+  private constructor(
+    readonly size: number,
+    /** The list of an id runs from its offset to the next id's. */
+    private readonly offsets: Int32Array,
+    private readonly targets: Int32Array,
+    private readonly patched: ReadonlyMap<number, number[]>,
+  ) {}
 
   /** Edge i leads from `nears[i]` to `fars[i]`. */
-  constructor(nears: Int32Array, fars: Int32Array) {
+  static of(nears: Int32Array, fars: Int32Array): PackedAdjacency {
     let highest = 0;
     for (let i = 0; i < nears.length; i++) highest = Math.max(highest, nears[i], fars[i]);
-    this.size = highest + 1;
-    const offsets = (this.offsets = new Int32Array(this.size + 1));
-    const targets = (this.targets = new Int32Array(fars.length));
+    const offsets = new Int32Array(highest + 2);
+    const targets = new Int32Array(fars.length);
     // A counting sort: each offset starts at its list's end, and filling the list moves it back.
     for (let i = 0; i < nears.length; i++) offsets[nears[i]]++;
     for (let id = 1; id < offsets.length; id++) offsets[id] += offsets[id - 1];
     for (let i = 0; i < nears.length; i++) targets[--offsets[nears[i]]] = fars[i];
+    return new PackedAdjacency(highest + 1, offsets, targets, new Map());
   }
 
   forEachNeighbour(id: number, visit: (neighbour: number, id: number) => void): void {
@@ -33,20 +39,29 @@ export class PackedAdjacency implements Adjacency {
     }
   }
 
-  /** Adds (+1) and removes (-1) edges. */
-  patch(changes: [near: number, far: number, change: number][]): void {
-    for (const [near, far, change] of changes) {
-      const list = this.patched.get(near) ?? this.packedList(near);
-      this.patched.set(near, list);
-      if (change > 0) list.push(far);
-      else list.splice(list.indexOf(far), 1);
-      this.size = Math.max(this.size, far + 1);
+  /** Returns a changed copy, which shares all the lists that stay as they are. */
+  with(changes: Change[]): PackedAdjacency {
+    if (changes.length === 0) return this;
+    const patched = new Map(this.patched);
+    for (const [near, own] of groupBy(changes, ([near]) => near)) {
+      patched.set(near, this.changedList(near, own));
     }
+    const size = changes.reduce((size, [, far]) => Math.max(size, far + 1), this.size);
+    return new PackedAdjacency(size, this.offsets, this.targets, patched);
   }
 
-  private packedList(id: number): number[] {
+  private changedList(id: number, changes: Change[]): number[] {
     const list: number[] = [];
-    this.forEachNeighbour(id, (neighbour) => list.push(neighbour));
+    const removals = new Map<number, number>();
+    for (const [, far, change] of changes) {
+      if (change > 0) list.push(far);
+      else removals.set(far, (removals.get(far) ?? 0) + 1);
+    }
+    this.forEachNeighbour(id, (far) => {
+      const due = removals.get(far);
+      if (due) removals.set(far, due - 1);
+      else list.push(far);
+    });
     return list;
   }
 }

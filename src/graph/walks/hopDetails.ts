@@ -42,7 +42,7 @@ interface HopClaim {
 
 const loadClaims = batched(async (graph, hops: string[], kind: EdgeKind): Promise<HopClaim[][]> => {
   const rows = await graph.query<HopClaim>(sql`
-    SELECT key, source_id AS "sourceId", clauses, origin = 'inferred' AS inferred
+    SELECT DISTINCT key, source_id AS "sourceId", clauses, origin = 'inferred' AS inferred
     FROM unnest(${hops}::text[]) AS key
     JOIN edge ON to_id = split_part(key, ' ', 2)::int AND from_id = split_part(key, ' ', 1)::int
     JOIN scope ON scope.id = scope_id

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import { CLAIM_ORDER } from '../../db/claimOrder';
+import type { Deadline } from '../../db/Deadline';
 import { sql } from '../../db/sql';
 import { batched } from '../batched';
 import type { GraphReader } from '../GraphReader';
-import { Pager, type PageRequest } from '../paging';
+import { firstByRank, Pager, type PageRequest } from '../paging';
 import { type Connection, toConnection } from '../resources/toConnection';
 import { edgeHolds } from '../timeframe';
 import type { Direction } from './Adjacency';
 import { edgeEnds } from './edgeEnds';
-import { explore } from './explore';
+import { explore } from './loadAdjacency';
 import { parseDepth } from './parseDepth';
 
 export interface MembershipRequest extends PageRequest {
@@ -24,7 +25,11 @@ export interface Membership {
   role: string | null;
 }
 
-type RoleStep = [near: number, far: number, role: string | null];
+interface Step {
+  near: number;
+  far: number;
+  role: string | null;
+}
 
 const pager = new Pager('membership', z.tuple([z.int32(), z.int32()]));
 
@@ -33,31 +38,33 @@ export const listMemberships = batched(
   async (graph, roots: number[], request: MembershipRequest): Promise<Connection<Membership>[]> => {
     const [afterDepth, afterId] = pager.start(request) ?? [0, 0];
     const maxDepth = parseDepth(request.depth);
-    const steps = await explore(roots, maxDepth, (ids) =>
-      fetchSteps(graph, ids, request.direction),
-    );
-    return roots.map((root) => {
-      const all = walkMemberships(steps, root, maxDepth, request);
-      const due = all.filter(({ depth, id }) => (depth - afterDepth || id - afterId) > 0);
-      const page = pager.cut(due, request.first, ({ depth, id }) => [depth, id]);
-      return toConnection(graph, all.length, page);
+    const steps = await explore<Step>(graph, roots, maxDepth, async (ids, add) => {
+      for (const step of await fetchSteps(graph, ids, request.direction))
+        add(step.near, step.far, step);
+    });
+    return graph.session.walks.runExclusive(async () => {
+      const lists: Connection<Membership>[] = [];
+      for (const root of roots) {
+        const found = await walkMemberships(steps, root, maxDepth, request, graph.deadline);
+        const due = found.filter(({ depth, id }) => (depth - afterDepth || id - afterId) > 0);
+        const lowest = firstByRank(due, ({ depth }) => depth, request.first + 1);
+        const page = pager.cut(lowest, request.first, ({ depth, id }) => [depth, id]);
+        graph.budget.load(page.items.length);
+        lists.push(toConnection(graph, found.length, page));
+      }
+      return lists;
     });
   },
 );
 
-async function fetchSteps(
-  graph: GraphReader,
-  ids: number[],
-  direction: Direction,
-): Promise<RoleStep[]> {
+function fetchSteps(graph: GraphReader, ids: number[], direction: Direction): Promise<Step[]> {
   const { near, far } = edgeEnds(direction);
-  const rows = await graph.query<{ step: RoleStep }>(sql`
-    SELECT json_build_array(${near}, ${far},
-             (array_agg(role ORDER BY ${CLAIM_ORDER}, role) FILTER (WHERE role IS NOT NULL))[1]) AS step
+  return graph.query(sql`
+    SELECT ${near} AS near, ${far} AS far,
+           (array_agg(role ORDER BY ${CLAIM_ORDER}, role) FILTER (WHERE role IS NOT NULL))[1] AS role
     FROM edge JOIN scope ON scope.id = scope_id JOIN source ON source.id = source_id
     WHERE ${near} = ANY(${ids}) AND kind = 'membership' AND ${edgeHolds(graph)}
     GROUP BY ${near}, ${far}`);
-  return rows.map(({ step }) => step);
 }
 
 /**
@@ -65,31 +72,36 @@ async function fetchSteps(
  * members, the last towards groups. A role filter looks at every way in, not only the shortest, so
  * a direct Viewer who is also an Admin through a group is among the Admins.
  */
-function walkMemberships(
-  steps: Map<number, RoleStep[]>,
+async function walkMemberships(
+  steps: Map<number, Step[]>,
   root: number,
   maxDepth: number,
   { direction, role: wanted }: MembershipRequest,
-): Membership[] {
+  deadline: Deadline,
+): Promise<Membership[]> {
   const found = new Map<number, Membership>();
   const visited = new Set<number>();
   let frontier = [root];
   for (let depth = 1; depth <= maxDepth && frontier.length > 0; depth++) {
     const next: number[] = [];
-    for (const [near, id, ownRole] of frontier.flatMap((it) => steps.get(it) ?? [])) {
-      const role = direction === 'backward' && depth > 1 ? found.get(near)!.role : ownRole;
-      const qualifies = !wanted || role === wanted;
-      const known = found.get(id);
-      if (qualifies && (!known || (known.depth === depth && sortsBefore(role, known.role)))) {
-        found.set(id, { id, depth, role });
+    for (const near of frontier) {
+      const own = steps.get(near) ?? [];
+      if (own.length > 0 && deadline.needsPause) await deadline.pause();
+      for (const { far: id, role: ownRole } of own) {
+        const role = direction === 'backward' && depth > 1 ? found.get(near)!.role : ownRole;
+        const qualifies = !wanted || role === wanted;
+        const known = found.get(id);
+        if (qualifies && (!known || (known.depth === depth && sortsBefore(role, known.role)))) {
+          found.set(id, { id, depth, role });
+        }
+        if (visited.has(id) || (!qualifies && direction === 'backward')) continue;
+        visited.add(id);
+        next.push(id);
       }
-      if (visited.has(id) || (!qualifies && direction === 'backward')) continue;
-      visited.add(id);
-      next.push(id);
     }
     frontier = next;
   }
-  return [...found.values()].sort((a, b) => a.depth - b.depth || a.id - b.id);
+  return [...found.values()];
 }
 
 /** Of equally short ways in, the first role by name is shown, whatever the order of uploads. */

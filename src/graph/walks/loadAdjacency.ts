@@ -1,36 +1,68 @@
 import { sql } from '../../db/sql';
+import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
-import { edgeHeldAt, edgeHolds } from '../timeframe';
+import { edgeHolds } from '../timeframe';
 import type { Adjacency, Route } from './Adjacency';
 import { edgeEnds } from './edgeEnds';
-import { explore } from './explore';
+import { readPairs } from './readPairs';
+
+/** Keeps each reply, and the time that it takes to unpack, small. */
+const IDS_PER_READ = 20_000;
 
 /** Edges enough to walk `maxDepth` hops from the starts: the index if it is ready, else Postgres's. */
 export async function loadAdjacency(
   graph: GraphReader,
-  route: Route,
+  { kind, direction }: Route,
   starts: number[],
   maxDepth: number,
 ): Promise<Adjacency> {
-  const revision = graph.asOf ? undefined : await graph.revision();
-  const indexed = revision && (await graph.store.index?.adjacency(route, revision));
-  if (indexed) return indexed;
+  const index = graph.asOf ? undefined : await graph.session.index();
+  if (index) return index.edges[kind][direction];
 
-  const { near, far } = edgeEnds(route.direction);
-  const holds = revision ? edgeHeldAt(revision.number) : edgeHolds(graph);
-  const edges = await explore(starts, maxDepth, async (ids) => {
-    const [{ steps }] = await graph.query<{ steps: [number, number][] | null }>(sql`
-      SELECT json_agg(ARRAY[${near}, ${far}]) AS steps FROM edge
-      WHERE ${near} = ANY(${ids}) AND kind = ${route.kind} AND ${holds}`);
-    return steps ?? [];
-  });
-
+  const { near, far } = edgeEnds(direction);
   let size = 0;
-  for (const steps of edges.values()) for (const [, next] of steps) size = Math.max(size, next + 1);
+  const neighbours = await explore<number>(graph, starts, maxDepth, async (ids, add) => {
+    const [nears, fars] = await readPairs(
+      graph,
+      sql`SELECT ${near}, ${far} FROM edge
+          WHERE ${near} = ANY(${ids}) AND kind = ${kind} AND ${edgeHolds(graph)}`,
+    );
+    for (let i = 0; i < nears.length; i++) {
+      add(nears[i], fars[i], fars[i]);
+      size = Math.max(size, fars[i] + 1);
+    }
+  });
   return {
     size,
     forEachNeighbour(id, visit) {
-      for (const [, next] of edges.get(id) ?? []) visit(next, id);
+      for (const next of neighbours.get(id) ?? []) visit(next, id);
     },
   };
+}
+
+/**
+ * Fetches every edge within `maxDepth` hops of the starts, by its near end. It goes a level at a
+ * time, however many starts there are.
+ */
+export async function explore<Edge>(
+  { budget }: GraphReader,
+  starts: number[],
+  maxDepth: number,
+  fetch: (ids: number[], add: (near: number, far: number, edge: Edge) => void) => Promise<void>,
+): Promise<Map<number, Edge[]>> {
+  const edges = new Map<number, Edge[]>();
+  let frontier = [...new Set(starts)];
+  for (let depth = 0; depth < maxDepth && frontier.length > 0; depth++) {
+    budget.hold(frontier.length * 2 * BYTES.item);
+    for (const id of frontier) edges.set(id, []);
+    const next = new Set<number>();
+    for (let start = 0; start < frontier.length; start += IDS_PER_READ) {
+      await fetch(frontier.slice(start, start + IDS_PER_READ), (near, far, edge) => {
+        edges.get(near)!.push(edge);
+        if (!edges.has(far)) next.add(far);
+      });
+    }
+    frontier = [...next];
+  }
+  return edges;
 }

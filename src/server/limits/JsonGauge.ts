@@ -6,8 +6,9 @@ import { requestLimits } from './requestLimits';
  * that: `{},` takes three as text and twenty times as many in memory.
  */
 export class JsonGauge {
+  /** How many it has seen. */
+  values = 0;
   private depth = 0;
-  private values = 0;
   private inString = false;
   private escaped = false;
 

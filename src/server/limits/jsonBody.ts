@@ -1,4 +1,5 @@
 import { decodeText } from '../../connectors/files/readText';
+import { type Budget, BYTES, sizeOf } from '../../graph/Budget';
 import { messageOf, UserError } from '../../model/errors';
 import type { Middleware } from '../Middleware';
 import type { Settings } from '../settings';
@@ -7,7 +8,8 @@ import { JsonGauge } from './JsonGauge';
 
 /** Reads a body as JSON, whatever type it claims, into `request.body`. None counts as `{}`. */
 export function jsonBody(settings: Settings): Middleware {
-  return async (request, _response, next) => {
+  return async (request, response, next) => {
+    const { budget } = response.locals;
     const gauge = new JsonGauge();
     let text = '';
     for await (const piece of decodeText(
@@ -15,11 +17,20 @@ export function jsonBody(settings: Settings): Middleware {
       'the body',
     )) {
       gauge.add(piece);
+      count(budget, sizeOf(piece));
       text += piece;
     }
+    // Parsing joins the pieces into a second copy, and then makes the values.
+    count(budget, sizeOf(text) + gauge.values * BYTES.bracket);
     request.body = text === '' ? {} : parse(text);
     next();
   };
+}
+
+function count(budget: Budget, bytes: number): void {
+  if (bytes <= budget.bytesLeft) return budget.hold(bytes);
+  const message = "The body is too large for this server's heap. Send it in parts.";
+  budget.refuse(new UserError(message, 'BODY_TOO_LARGE'));
 }
 
 function parse(text: string): unknown {

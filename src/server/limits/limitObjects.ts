@@ -1,64 +1,111 @@
 import {
-  defaultFieldResolver,
   getNullableType,
+  GraphQLError,
   type GraphQLFieldResolver,
   type GraphQLResolveInfo,
   type GraphQLSchema,
+  isEnumType,
   isIntrospectionType,
   isListType,
+  isNonNullType,
   isObjectType,
   Kind,
 } from 'graphql';
+import { type Budget, BYTES } from '../../graph/Budget';
+import type { LazyList } from '../../graph/paging';
 import { limits } from '../../model/limits';
-import type { ObjectBudget } from './ObjectBudget';
 import { weighItem } from './weighItem';
 
-type Resolver = GraphQLFieldResolver<{ depth?: number }, { budget: ObjectBudget }>;
-
-interface Page {
-  totalCount: number | (() => Promise<number>);
+export interface Limited {
+  budget: Budget;
+  /** How many fields have failed. */
+  failures: number;
 }
 
-/** Past the limit the answer is discarded. Ending it empty is far cheaper than an error a field. */
-const EMPTY_PAGE = { totalCount: 0, pageInfo: { hasNextPage: false }, nodes: [], edges: [] };
+type Resolver = GraphQLFieldResolver<Record<string, unknown>, Limited>;
+
+/** One failed batch fails every field that waited for it. An answer lists only this many. */
+export const MOST_ERRORS = 100;
+
+/** Stands for each later error. It has a path already, so graphql-js does not make a copy of it. */
+export const UNLISTED_ERROR = new GraphQLError('Not listed.', { path: [] });
 
 /**
- * Makes pages and lists spend the request's budget, and leaves all other fields alone.
+ * Makes every field spend the request's budget before it does its work.
  *
  * A query's text cannot tell its size: three levels of `upstream` could hold a million objects, and
- * usually hold fifty. So each list is counted when its length is known, before its items are
- * expanded. That alone would be late for pages, which are loaded for all their parents in one
- * batch. So once the pages asked for could fill the memory, further ones are first asked only for
- * their totals, which adds one batch and no more.
+ * usually hold fifty. So each list is counted when its length is known, with all that is selected
+ * of its items, and only then are the items made. The batches that find those lengths count for
+ * themselves as they go. Once the budget has refused, the answer will be discarded, and the fields
+ * that remain are left blank, which is far cheaper than an error for each.
  */
 export function limitObjects(schema: GraphQLSchema): GraphQLSchema {
   const types = Object.values(schema.getTypeMap()).filter(isObjectType);
   for (const type of types.filter((it) => !isIntrospectionType(it))) {
+    if (type === schema.getMutationType()) continue;
     for (const field of Object.values(type.getFields())) {
-      const resolve = field.resolve ?? defaultFieldResolver;
       const returned = getNullableType(field.type);
-      if (isListType(returned)) field.resolve = (field.name === 'path' ? path : list)(resolve);
-      else if (isObjectType(returned) && 'pageInfo' in returned.getFields()) {
-        field.resolve = page(resolve);
-      }
+      const { resolve } = field;
+      if (isListType(returned)) field.resolve = guarded(counted(resolve ?? callField));
+      else if (resolve) field.resolve = guarded(isPage(returned) ? page(resolve) : resolve);
     }
   }
   return schema;
 }
 
+/** For the fields without a resolver. One that is a function has been deferred until now. */
+export const resolvePlainField: Resolver = (source, args, context, info) => {
+  const value = source[info.fieldName];
+  if (typeof value === 'function') return callDeferred(source, args, context, info);
+  return value === undefined && context.budget.refusal ? blank(info) : value;
+};
+
+const callField: Resolver = (source, _args, _context, { fieldName }) => {
+  const value = source[fieldName];
+  return typeof value === 'function' ? value.call(source) : value;
+};
+
+const callDeferred = guarded(callField);
+
+function guarded(resolve: Resolver): Resolver {
+  return (source, args, context, info) => {
+    if (context.budget.refusal) return blank(info);
+    const fail = (error: unknown): unknown => {
+      if (context.budget.refusal) return blank(info);
+      return Promise.reject(++context.failures > MOST_ERRORS ? UNLISTED_ERROR : error);
+    };
+    try {
+      context.budget.hold(BYTES.lookUp);
+      const value = resolve(source, args, context, info);
+      return value instanceof Promise ? value.catch(fail) : value;
+    } catch (error) {
+      return fail(error);
+    }
+  };
+}
+
+function counted(resolve: Resolver): Resolver {
+  return async (source, args, context, info) => {
+    const list = (await resolve(source, args, context, info)) as
+      unknown[] | LazyList<unknown> | null;
+    if (!list) return list;
+    context.budget.answer(list.length * weighItem(info));
+    // The rest of the batch is counted first, so that none of it is made if it does not all fit.
+    await Promise.resolve();
+    if (context.budget.refusal) return [];
+    return Array.isArray(list) ? list : list.load();
+  };
+}
+
+function isPage(type: unknown): boolean {
+  return isObjectType(type) && 'pageInfo' in type.getFields();
+}
+
+/** A page that is only counted needs no items. The resolver refuses a size that is out of range. */
 function page(resolve: Resolver): Resolver {
   return (source, args, context, info) => {
-    const { budget } = context;
-    const load = (first = args.first): unknown =>
-      resolve(source, { ...args, first }, context, info);
-    if (budget.exceeded) return EMPTY_PAGE;
-    // The resolver refuses a size that is out of range.
-    if (args.first <= 0 || args.first > limits.pageSize) return load();
-    if (onlyCounts(info)) return load(0);
-    if (budget.trust(args.first)) return load();
-    return totalOf(load(0))
-      .then((total) => budget.spend('loaded', Math.min(args.first, total)))
-      .then((fits) => (fits ? load() : EMPTY_PAGE));
+    const isSpared = args.first > 0 && args.first <= limits.pageSize && onlyCounts(info);
+    return resolve(source, isSpared ? { ...args, first: 0 } : args, context, info);
   };
 }
 
@@ -70,24 +117,12 @@ function onlyCounts({ fieldNodes }: GraphQLResolveInfo): boolean {
   );
 }
 
-async function totalOf(loading: unknown): Promise<number> {
-  const { totalCount } = (await loading) as Page;
-  return typeof totalCount === 'function' ? totalCount() : totalCount;
-}
-
-function list(resolve: Resolver): Resolver {
-  return async (source, args, context, info) => {
-    if (context.budget.exceeded) return [];
-    const items = (await resolve(source, args, context, info)) as unknown[] | null | undefined;
-    if (!items?.length) return items;
-    return (await context.budget.spend('answered', items.length * weighItem(info))) ? items : [];
-  };
-}
-
-/** All the paths of a page are built before the first is returned, but their lengths are known. */
-function path(resolve: Resolver): Resolver {
-  return async (edge, args, context, info) => {
-    const fits = await context.budget.spend('answered', (edge.depth! + 1) * weighItem(info));
-    return fits ? resolve(edge, args, context, info) : [];
-  };
+/** The cheapest value that a field's type accepts. */
+function blank({ returnType }: GraphQLResolveInfo): unknown {
+  if (!isNonNullType(returnType)) return null;
+  const type = returnType.ofType;
+  if (isListType(type)) return [];
+  if (isEnumType(type)) return type.getValues()[0].value;
+  if (isObjectType(type)) return {};
+  return type.name === 'DateTime' ? new Date(0) : 0;
 }

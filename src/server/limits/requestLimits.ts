@@ -11,5 +11,4 @@ export const requestLimits = {
   introspectionSelections: 500,
   /** Of one field with arguments in one place. Validation compares every pair. */
   repeats: 20,
-  answerCharacters: 100_000_000,
 } as const;

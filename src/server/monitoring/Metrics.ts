@@ -44,7 +44,7 @@ export class Metrics {
       registers: [this.registry],
       collect() {
         this.reset();
-        this.inc(store.db.statements);
+        this.inc(store.db.statements + (store.replica?.db.statements ?? 0));
       },
     });
   }

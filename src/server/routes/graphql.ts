@@ -2,13 +2,13 @@ import { ApolloServer } from '@apollo/server';
 import * as disabled from '@apollo/server/plugin/disabled';
 import { expressMiddleware } from '@as-integrations/express5';
 import { Router } from 'express';
+import { GraphQLError, type ValidationRule } from 'graphql';
 import { buildApiSchema } from '../../api/buildApiSchema';
 import { UserError } from '../../model/errors';
 import { needs } from '../access/needs';
 import { checkQuery } from '../limits/checkQuery';
 import { jsonBody } from '../limits/jsonBody';
-import { limitObjects } from '../limits/limitObjects';
-import { ObjectBudget } from '../limits/ObjectBudget';
+import { limitObjects, resolvePlainField } from '../limits/limitObjects';
 import type { Middleware } from '../Middleware';
 import { type GraphqlContext, presentAnswer } from '../presentAnswer';
 import { requestContext } from '../requestContext';
@@ -17,6 +17,8 @@ import type { Services } from '../Services';
 export async function graphqlRoute(services: Services): Promise<Router> {
   const apollo = new ApolloServer<GraphqlContext>({
     schema: limitObjects(buildApiSchema()),
+    fieldResolver: resolvePlainField,
+    validationRules: [noSubscriptions],
     introspection: true,
     includeStacktraceInErrorResponses: false,
     stopOnTerminationSignals: false,
@@ -37,7 +39,8 @@ export async function graphqlRoute(services: Services): Promise<Router> {
   const answer = expressMiddleware(apollo, {
     context: async ({ req, res }) => ({
       ...requestContext(services, req),
-      budget: new ObjectBudget(services.settings.maxObjects),
+      budget: res.locals.budget,
+      failures: 0,
       locals: res.locals,
     }),
   });
@@ -53,3 +56,12 @@ const checkRequest: Middleware = (request, _response, next) => {
   if (typeof query === 'string') checkQuery(query);
   next();
 };
+
+/** graphql-js 16 lets an operation that the schema has no type for through to execution. */
+const noSubscriptions: ValidationRule = (context) => ({
+  OperationDefinition(node) {
+    if (node.operation !== 'subscription') return;
+    const message = 'This server has no subscriptions. Send a query or a mutation.';
+    context.reportError(new GraphQLError(message, { nodes: node }));
+  },
+});

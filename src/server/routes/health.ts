@@ -1,5 +1,4 @@
 import { Router } from 'express';
-import { sql } from '../../db/sql';
 import { needs } from '../access/needs';
 import type { Metrics } from '../monitoring/Metrics';
 import type { Services } from '../Services';
@@ -13,7 +12,7 @@ export function healthRoutes({ store }: Services, { registry }: Metrics): Router
       response.json({ status: 'alive' });
     })
     .get('/readyz', needs('public'), async (_request, response) => {
-      await store.db.lookUp(sql`SELECT 1`, READY_SECONDS);
+      await store.db.checkHealth(READY_SECONDS);
       response.json({ status: 'ready' });
     })
     .get('/metrics', needs('public'), async (_request, response) => {

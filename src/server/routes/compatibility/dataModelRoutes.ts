@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { listResourceTypes } from '../../../graph/listResourceTypes';
 import { registerResourceType } from '../../../ingest/admin/registerResourceType';
 import { needs } from '../../access/needs';
+import { countAnswer } from '../../limits/countAnswer';
 import { jsonBody } from '../../limits/jsonBody';
 import { requestContext } from '../../requestContext';
 import type { Services } from '../../Services';
@@ -25,7 +26,11 @@ export function dataModelRoutes(services: Services): Router {
   return Router()
     .get(`${ACCOUNT}/data_model/list`, needs('reader'), async (request, response) => {
       const { graph } = requestContext(services, request);
-      response.json(await listFlat(graph, parseQuery(flatListing, request)));
+      const page = await listFlat(graph, parseQuery(flatListing, request));
+      graph.session.close();
+      countAnswer(page, graph.budget);
+      const warnings = graph.session.warnings();
+      response.json(warnings.length > 0 ? { ...page, warnings } : page);
     })
     .post(`${ACCOUNT}/resource_types`, needs('writer'), json, async (request, response) => {
       const { graph, ingest } = requestContext(services, request);

@@ -1,0 +1,94 @@
+import { Mutex } from 'async-mutex';
+import type { Database } from '../db/Database';
+import { Deadline } from '../db/Deadline';
+import type { Revision, Snapshot } from '../db/Snapshot';
+import type { Sql } from '../db/sql';
+import type { Problem } from '../model/records';
+import type { Budget } from './Budget';
+import type { Replica } from './Replica';
+import type { AdjacencyIndex, IndexVersion } from './walks/AdjacencyIndex';
+
+/** What the requests of one server share. */
+export interface GraphStore {
+  /** The primary. Runs, sources and keys are always read here. */
+  db: Database;
+  replica?: Replica;
+  index?: AdjacencyIndex;
+  /** How long one request may read for. */
+  timeoutSeconds: number;
+}
+
+export type Warning = Pick<Problem, 'code' | 'message'>;
+
+const ANALYSES_PENDING: Warning = {
+  code: 'LINEAGE_PENDING',
+  message:
+    'Some uploaded SQL is still being analysed, so lineage and columns inferred from it may be ' +
+    'missing or out of date. Ask again shortly.',
+};
+
+const EVENTS_PENDING: Warning = {
+  code: 'EVENTS_PENDING',
+  message: 'Some OpenLineage events have been received but are not in the graph yet.',
+};
+
+/**
+ * The reads of one request. They all see one revision: that of the primary's snapshot. The replica
+ * and the adjacency index serve it only at exactly that revision.
+ */
+export class ReadSession {
+  /** Statements and batches heed it by themselves. Other long work must pause through it. */
+  readonly deadline: Deadline;
+  readonly primary: Snapshot;
+  /** Walks take turns, so that a request with many holds the event loop no longer than with one. */
+  readonly walks = new Mutex();
+  private replica?: Promise<Snapshot | undefined>;
+  private indexVersion?: Promise<IndexVersion | undefined>;
+  private graphRevision?: Revision;
+  private readonly stopListening: () => void;
+
+  constructor(
+    readonly store: GraphStore,
+    readonly budget: Budget,
+  ) {
+    this.deadline = new Deadline(store.timeoutSeconds);
+    this.primary = store.db.snapshot(this.deadline, budget.meter);
+    this.stopListening = budget.onEnd((reason) => this.deadline.cancel(reason));
+  }
+
+  /** Reads the graph. If the replica drops a statement, the primary has the same rows. */
+  async query<Row>(statement: Sql): Promise<Row[]> {
+    this.graphRevision ??= await this.primary.revision();
+    this.replica ??= this.store.replica?.snapshotAt(
+      this.graphRevision,
+      this.deadline,
+      this.budget.meter,
+    );
+    const replica = await this.replica;
+    if (!replica) return this.primary.query(statement);
+    return replica.query<Row>(statement).catch(() => {
+      replica.close();
+      return this.primary.query(statement);
+    });
+  }
+
+  /** The edges in memory at this revision. Undefined while the index loads, or if it is off. */
+  async index(): Promise<IndexVersion | undefined> {
+    return (this.indexVersion ??= this.store.index?.at(this.primary));
+  }
+
+  /** What the graph that was read is known to lack. */
+  warnings(): Warning[] {
+    const { analysesPending, eventsPending } = this.graphRevision ?? {};
+    return [
+      ...(analysesPending ? [ANALYSES_PENDING] : []),
+      ...(eventsPending ? [EVENTS_PENDING] : []),
+    ];
+  }
+
+  close(): void {
+    this.stopListening();
+    this.primary.close();
+    void this.replica?.then((snapshot) => snapshot?.close());
+  }
+}

@@ -1,0 +1,71 @@
+import { raw, sql, type Sql } from '../../db/sql';
+import { limits } from '../../model/limits';
+import { batched } from '../batched';
+import { ANSWER_TOO_LONG } from '../Budget';
+import type { GraphReader } from '../GraphReader';
+import { resourcesIn } from '../timeframe';
+
+/** A character takes at most this many bytes of UTF-8. */
+const LONGEST_ANSWER_BYTES = 3 * limits.answerCharacters;
+
+/** What `ownersOf` reads of a row named `resource`. */
+export const OWNER_PROPERTIES = sql`jsonb_build_object(
+  'native_owners', resource.properties -> 'native_owners',
+  'meta', jsonb_build_object('owner', resource.properties #> '{meta,owner}'))`;
+
+const VALUES = {
+  name: () => sql`to_jsonb(name)`,
+  owners: () => OWNER_PROPERTIES,
+  // The parent's name is derived here, so that renaming a parent rewrites none of its children.
+  properties: (graph: GraphReader) => sql`properties || coalesce((
+    SELECT jsonb_build_object('parent_container_name', name) FROM ${resourcesIn(graph)} AS parent
+    WHERE parent.id = resource.parent_id AND parent.observed), '{}')`,
+};
+
+/** One of the values above, as JSON. */
+export const loadValue = batched((graph, ids: number[], name: keyof typeof VALUES) =>
+  selectValues(graph, ids, VALUES[name](graph)),
+);
+
+/** One stored property, and none of the others, which may be large. Null if it is absent. */
+export const loadStoredProperty = batched((graph, ids: number[], name: string) =>
+  selectValues(graph, ids, sql`properties -> ${name}::text`),
+);
+
+/**
+ * Evaluates JSON for each row named `resource`. Postgres adds up the sizes, and sends no value past
+ * what the request has room for.
+ */
+export async function selectValues(
+  graph: GraphReader,
+  ids: number[],
+  value: Sql,
+): Promise<unknown[]> {
+  const { budget } = graph;
+  const room = Math.min(budget.bytesLeft, LONGEST_ANSWER_BYTES);
+  const rows = await graph.query<{ id: number; value: unknown; fits: boolean }>(sql`
+    SELECT id, fits, CASE WHEN fits THEN text::json END AS value FROM (
+      SELECT id, text, sum(octet_length(text)) OVER (ROWS UNBOUNDED PRECEDING) <= ${room} AS fits
+      FROM (
+        SELECT id, (${value})::text AS text FROM ${resourcesIn(graph)} AS resource
+        WHERE id = ANY(${ids}) OFFSET 0
+      ) AS it
+      WHERE text IS NOT NULL
+    ) AS it`);
+  if (rows.some(({ fits }) => !fits)) {
+    if (room === LONGEST_ANSWER_BYTES) budget.refuse(ANSWER_TOO_LONG);
+    budget.refuseAsTooLarge();
+  }
+  const byId = new Map(rows.map((row) => [row.id, row.value]));
+  return ids.map((id) => byId.get(id) ?? null);
+}
+
+export const loadTime = batched(
+  async (graph, ids: number[], column: 'first_observed' | 'retired_at') => {
+    const rows = await graph.query<{ id: number; at: Date | null }>(
+      sql`SELECT id, ${raw(column)} AS at FROM resource WHERE id = ANY(${ids})`,
+    );
+    const byId = new Map(rows.map(({ id, at }) => [id, at]));
+    return ids.map((id) => byId.get(id) ?? null);
+  },
+);
