@@ -1,11 +1,17 @@
 import type { Readable } from 'node:stream';
 import { type Dispatcher, request } from 'undici';
 import { type ErrorCode, messageOf, UserError } from '../model/errors';
+import { printError } from './output';
 
 type Response = Dispatcher.ResponseData;
 
 interface Failure {
   errors?: { message: string; extensions?: { code?: ErrorCode } }[];
+}
+
+interface GraphqlAnswer<Data> {
+  data?: Data;
+  extensions?: { warnings?: { code: string; message: string }[] };
 }
 
 /** The report of a run that failed comes with 422. */
@@ -14,17 +20,35 @@ const ANSWERED = [200, 422];
 /** The command line's only way to the graph: the HTTP API that any other program uses. */
 export class Client {
   private readonly url: string;
+  private readonly warned = new Set<string>();
 
-  constructor({ url }: { url: string }) {
+  /** With `printWarnings`, each distinct warning in the server's answers is printed once. */
+  constructor(
+    { url }: { url: string },
+    private readonly options: { printWarnings?: boolean } = {},
+  ) {
     this.url = url.replace(/\/(graphql\/?)?$/, '');
   }
 
   async graphql<Data>(query: string, variables: object = {}): Promise<Data> {
     const body = JSON.stringify({ query, variables });
     const response = await this.send('/graphql', { type: 'application/json', body });
-    const { data } = await this.answerOf<{ data?: Data }>(response);
+    const { data, extensions } = await this.answerOf<GraphqlAnswer<Data>>(response);
     if (!data) throw this.notHeadwater(response);
+    for (const { message } of extensions?.warnings ?? []) this.warn(message);
     return data;
+  }
+
+  /** Whether the server's schema has all of a selection on `Query`, which is not run. */
+  async supports(selection: string): Promise<boolean> {
+    try {
+      await this.graphql(`{ __typename ... @skip(if: true) { ${selection} } }`);
+      return true;
+    } catch (error) {
+      if (error instanceof UserError && `${error.code}` === 'GRAPHQL_VALIDATION_FAILED')
+        return false;
+      throw error;
+    }
   }
 
   async post<Answer>(path: string, type: string, body: string | Readable): Promise<Answer> {
@@ -39,6 +63,12 @@ export class Client {
     }
     await this.answerOf(response);
     throw this.notHeadwater(response);
+  }
+
+  private warn(message: string): void {
+    if (!this.options.printWarnings || this.warned.has(message)) return;
+    this.warned.add(message);
+    printError(`warning: ${message}`);
   }
 
   private async answerOf<Answer>(response: Response): Promise<Answer> {

@@ -2,11 +2,10 @@
 import { CommanderError } from 'commander';
 import { UserError } from '../model/errors';
 import { EXIT } from './exitCodes';
-import { printError } from './output';
+import { printError, watchOutput } from './output';
 import { createProgram } from './program';
 
-// `headwater search … | head` closes the pipe early, which is no failure.
-process.stdout.on('error', () => process.exit());
+watchOutput();
 
 createProgram()
   .parseAsync()

@@ -1,10 +1,39 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+import { messageOf, UserError } from '../model/errors';
+import { EXIT } from './exitCodes';
+
 /** Results go to standard output; progress, warnings and errors to standard error. */
 export function print(line: string): void {
-  console.log(harmless(line));
+  write(`${harmless(line)}\n`);
 }
 
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
+  write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Writes to standard output as it is. Node's stream to a file would not notice a partial write. */
+export function write(text: string): void {
+  if (!fstatSync(1).isFile()) return void process.stdout.write(text);
+  try {
+    writeFileSync(1, text);
+  } catch (error) {
+    throw new UserError(describeLostOutput(error));
+  }
+}
+
+/** Makes lost output a failure, unless its reader closed the pipe, as `| head` does. */
+export function watchOutput(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') process.exit();
+    printError(describeLostOutput(error));
+    process.exit(EXIT.failure);
+  });
+  // Progress that cannot be shown must not stop the work.
+  process.stderr.on('error', () => {});
+}
+
+function describeLostOutput(error: unknown): string {
+  return `The output could not be written whole (${messageOf(error)}).`;
 }
 
 export function printError(line: string): void {

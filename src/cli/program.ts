@@ -15,11 +15,13 @@ import { addSearch } from './commands/search';
 import { addRestore } from './commands/restore';
 import { addServe } from './commands/serve';
 import { addUpload } from './commands/upload';
+import { write } from './output';
 
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8'));
   const program = new Command('headwater')
     .description('A metadata and lineage API for a data stack.')
+    .configureOutput({ writeOut: write })
     .version(version)
     .showHelpAfterError('Add --help to see how it is used.')
     .exitOverride();

@@ -21,26 +21,33 @@ export interface RunReport {
   problems: { totalCount: number; nodes: Problem[] };
 }
 
+interface Places {
+  /** Whether the server stores the files and lines of problems. */
+  placed: boolean;
+  /** Where it does not: rewords a problem to say where it is. */
+  locate?(problem: Problem): Problem;
+}
+
 const PROBLEMS_SHOWN = 20;
 
-/** Prints a run's report and sets the exit code. `locate` may reword a problem to say where it is. */
+/** Prints a run's report and sets the exit code. */
 export async function reportRun(
   client: Client,
   runId: string,
   options: RunOptions,
-  locate = (problem: Problem): Problem => problem,
+  { placed, locate }: Places,
 ): Promise<void> {
   const { run } = await client.graphql<{ run: RunReport }>(
     `query ($id: ID!) {
       run(id: $id) {
         id source { name } status dryRun startedAt finishedAt
         received created updated unchanged removed invalid unknownTypes error
-        problems(first: 10000) { totalCount nodes { severity code message index line uri } }
+        problems(first: 10000) { totalCount nodes { severity code message index ${placed ? 'file' : ''} line uri } }
       }
     }`,
     { id: runId },
   );
-  run.problems.nodes = run.problems.nodes.map(locate);
+  if (!placed && locate) run.problems.nodes = run.problems.nodes.map(locate);
   const gate = await judge(client, runId, options);
 
   if (options.json || options.format === 'json') printJson({ ...run, gate });

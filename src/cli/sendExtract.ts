@@ -5,6 +5,7 @@ import type { UploadRecord } from '../model/records';
 import { Client } from './Client';
 import { type RunOptions, withRunOptions } from './options/withRunOptions';
 import { withProgress } from './output';
+import { storesPlaces } from './queries/storesPlaces';
 import { reportRun } from './reportRun';
 
 export interface ExtractOptions extends RunOptions {
@@ -24,6 +25,7 @@ export async function sendExtract(extract: Extract, options: ExtractOptions): Pr
   const client = new Client(options);
   const source = options.source ?? extract.source;
   if (extract.settings.openProperties) await refuseClosedSource(client, source);
+  const placed = await storesPlaces(client);
   const { openRun } = await client.graphql<{ openRun: { id: string } }>(
     `mutation ($source: String!, $settings: SourceSettingsInput, $dryRun: Boolean) {
       openRun(source: $source, settings: $settings, dryRun: $dryRun) { id }
@@ -50,9 +52,9 @@ export async function sendExtract(extract: Extract, options: ExtractOptions): Pr
   }
   await withProgress(
     () => 'Applying',
-    () => finish(client, id, extract, options),
+    () => finish(client, id, extract, options, placed),
   );
-  await reportRun(client, id, options);
+  await reportRun(client, id, options, { placed });
 }
 
 /** One that was configured or uploaded to before the first import would skip nearly every record. */
@@ -101,6 +103,7 @@ function finish(
   id: string,
   extract: Extract,
   { force }: RunOptions,
+  placed: boolean,
 ): Promise<unknown> {
   const { completeScopes: scopes, warnings } = extract.outcome();
   return client.graphql(
@@ -112,7 +115,12 @@ function finish(
       snapshot: scopes.length > 0,
       scopes,
       force,
-      warnings: warnings.map(({ code, message, uri }) => ({ code, message, uri })),
+      warnings: warnings.map(({ code, message, file, line, uri }) => ({
+        code,
+        message,
+        uri,
+        ...(placed && { file, line }),
+      })),
     },
   );
 }

@@ -20,4 +20,4 @@ export interface ExtractOutcome {
   warnings: Warning[];
 }
 
-export type Warning = Pick<Problem, 'code' | 'message' | 'uri'>;
+export type Warning = Pick<Problem, 'code' | 'message' | 'file' | 'line' | 'uri'>;

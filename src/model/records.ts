@@ -53,6 +53,23 @@ export type SqlClause = (typeof SQL_CLAUSES)[number];
 
 export const DEFAULT_SCOPE = '';
 
+/** The tables that an uploader has read, to be looked for in some scopes of a source. */
+export interface ScopeComparison {
+  source: string;
+  scopes: string[];
+  tables: string[];
+  /** Those of `tables` that it defines, and does not only write to. */
+  defined: string[];
+}
+
+export interface ScopeOverlap {
+  scope: string;
+  tables: number;
+  sharedTables: number;
+  defined: number;
+  sharedDefined: number;
+}
+
 export interface Problem {
   severity: 'ERROR' | 'WARNING';
   /** Stable, in upper snake case. */
@@ -67,13 +84,21 @@ export interface Problem {
   uri?: string;
 }
 
-/** A record as it arrives, not yet checked. */
-export interface IncomingRecord {
-  value?: unknown;
+/** Where a record stood. */
+export interface Place {
   /** The file that the uploader read it from, as the user named it. */
   file?: string;
   /** Its line in that file, or else in the upload, from 1. */
   line?: number;
-  /** Instead of a value: why its line is not JSON. */
+  /** Instead of a line: its position among the values of a JSON file, from 1. */
+  item?: number;
+}
+
+/** A record as it arrives, not yet checked. */
+export interface IncomingRecord extends Place {
+  value?: unknown;
+  /** Why it could not be read. */
   fault?: string;
+  /** The code of that fault. Left out, its line is not JSON. */
+  faultCode?: 'INVALID_USAGE';
 }

@@ -173,6 +173,35 @@ describe('usage from CSV', () => {
     ]);
   });
 
+  test('dates and counts are read as spreadsheets write them', async () => {
+    const rows = [
+      ['2026/03/14', '1,200', '00:00'],
+      ['14 March 2026', '1 200', '00:00'],
+      ['14.03.2026', '1\u202f200', '00:00'],
+      ['3/14/2026 9:30 PM', '1.200,00', '21:30'],
+      ['Mar 14, 2026 12:05:00 AM', '1,200.00', '00:05'],
+      ['14-Mar-2026 10:30 +01:00', "1'200", '09:30'],
+      ['2026-03-14 9:30', '1,2E+03', '09:30'],
+    ];
+    const body = rows.map(([at, count], row) => `a@example.com;csv.form${row};${at};${count}\n`);
+    const file = `user;uri;at;count\n${body.join('')}`;
+    expect(await upload('csv', { 'a.csv': file })).toMatchObject({ code: 0, stderr: '' });
+    for (const [row, [, , time]] of rows.entries()) {
+      expect(await usersOf(`csv.form${row}`)).toEqual([
+        ['a@example.com', 1200, `2026-03-14T${time}:00.000Z`],
+      ]);
+    }
+  });
+
+  test.each([
+    ['dmy', '2026-02-01'],
+    ['mdy', '2026-01-02'],
+  ])('--date-order %s settles a date', async (order, day) => {
+    const file = `user,uri,at\na@example.com,csv.${order},01/02/2026\n`;
+    await upload('csv', { 'a.csv': file }, ['--date-order', order]);
+    expect(await usersOf(`csv.${order}`)).toEqual([['a@example.com', 1, `${day}T00:00:00.000Z`]]);
+  });
+
   test('an ambiguous row is skipped and named, never guessed', async () => {
     const rows = ['01/02/2026,1,', '2026-03-01,1.000,', '2026-03-01,1,000,x', '2026-03-02,,x'];
     const body = rows.map((row) => `a@example.com,csv.rows,${row}\n`).join('');
@@ -180,8 +209,8 @@ describe('usage from CSV', () => {
     expect(code).toBe(3);
     expect(stderr.trim().split('\n')).toEqual([
       'warning: a.csv: ignoring the columns "tool".',
-      expect.stringMatching(/a.csv, line 2: .*must be a time like/),
-      expect.stringMatching(/a.csv, line 3: The count must be .* but is "1.000"/),
+      expect.stringMatching(/a.csv, line 2: .* may be 2026-02-01 or 2026-01-02.*--date-order/),
+      expect.stringMatching(/a.csv, line 3: The count "1.000" may be 1000 or have decimals/),
       expect.stringMatching(/a.csv, line 4: Expected 5 values, but found 6/),
     ]);
     expect(await usersOf('csv.rows')).toEqual([['a@example.com', 1, '2026-03-02T00:00:00.000Z']]);

@@ -84,6 +84,21 @@ export class AbortRunArgs extends OpenedRunArgs {
 }
 
 @ArgsType()
+export class ScopeOverlapArgs {
+  @Required(() => String, "The source's name.")
+  source!: string;
+
+  @Required(() => [String], 'The scopes to compare with.')
+  scopes!: string[];
+
+  @Required(() => [String], 'The URIs of the tables that the uploader has read.')
+  tables!: string[];
+
+  @Required(() => [String], 'The URIs of those among them that it defines.')
+  defined!: string[];
+}
+
+@ArgsType()
 export class RunsArgs extends PageArgs {
   @Optional(() => String, "Only this source's.")
   source?: string;

@@ -1,5 +1,6 @@
-import { Args, Ctx, Mutation, Resolver } from 'type-graphql';
+import { Args, Ctx, Mutation, Query, Resolver } from 'type-graphql';
 import type { Run as Report } from '../../graph/runs/runs';
+import { compareScopes } from '../../graph/runs/compareScopes';
 import { abortRun } from '../../ingest/runs/abortRun';
 import { addToRun } from '../../ingest/runs/addToRun';
 import { finishRun } from '../../ingest/runs/finishRun';
@@ -12,9 +13,20 @@ import { reportOf } from '../reportOf';
 import * as args from '../args/runArgs';
 import type { Context } from '../Context';
 import { Run } from '../types/Run';
+import { ScopeOverlap } from '../types/ScopeOverlap';
 
 @Resolver()
 export class UploadResolver {
+  @Query(() => [ScopeOverlap], {
+    description: 'Tells an uploader which scope holds its tables. Scopes with none are left out.',
+  })
+  scopeOverlaps(
+    @Ctx() { graph }: Context,
+    @Args() comparison: args.ScopeOverlapArgs,
+  ): Promise<ScopeOverlap[]> {
+    return compareScopes(graph, comparison);
+  }
+
   @Needs(toOpenRun)
   @Mutation(() => Run, { description: 'Uploads observations as one run.' })
   async uploadObservations(

@@ -41,6 +41,12 @@ export class WarningInput {
   @Required(() => String, 'The cause and the remedy.')
   message!: string;
 
+  @Optional(() => String, 'The file that it is in, as the user named it.')
+  file?: string;
+
+  @Optional(() => Int, 'The line of that file, from 1.')
+  line?: number;
+
   @Optional(() => String, 'The URI that it concerns.')
   uri?: string;
 }

@@ -49,7 +49,7 @@ export function addImpact(program: Command): void {
 }
 
 async function loadImpact(uris: string[], options: ImpactOptions): Promise<Impact> {
-  const client = new Client(options);
+  const client = new Client(options, { printWarnings: true });
   await requireResources(client, uris, 'uri');
   const affected = await loadEffects(client, uris, options.eql);
   let owners: string[] = [];

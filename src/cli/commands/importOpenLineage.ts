@@ -1,9 +1,11 @@
 import { Readable } from 'node:stream';
 import type { Command } from 'commander';
+import { checkReadable } from '../../connectors/files/readText';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import { Client } from '../Client';
 import { type RunOptions, withRunOptions } from '../options/withRunOptions';
 import { withProgress } from '../output';
+import { storesPlaces } from '../queries/storesPlaces';
 import { reportRun } from '../reportRun';
 import { UploadBody } from '../upload/UploadBody';
 
@@ -21,13 +23,14 @@ export function addImportOpenLineage(imports: Command): void {
 }
 
 async function importOpenLineage(paths: string[], options: ImportOptions): Promise<void> {
-  const body = new UploadBody(paths, {}, 'event');
+  for (const path of paths) await checkReadable(path);
   const client = new Client(options);
+  const body = new UploadBody(paths, {}, await storesPlaces(client), 'event');
   const flags = (['force', 'dryRun'] as const).filter((flag) => options[flag]);
   const path = `/v1/sources/${encodeURIComponent(options.source)}/openlineage?${flags.join('&')}`;
   const run = await withProgress(
     () => `Sent ${body.recordsRead.toLocaleString('en')} events`,
-    () => client.post<{ id: string }>(path, 'application/jsonl', Readable.from(body)),
+    () => client.post<{ id: string }>(path, body.contentType, Readable.from(body)),
   );
-  await reportRun(client, run.id, options, (problem) => body.locate(problem));
+  await reportRun(client, run.id, options, body);
 }

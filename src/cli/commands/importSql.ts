@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { extractSql, parseDialect, type SqlOptions } from '../../connectors/sql/extractSql';
 import { messageOf } from '../../model/errors';
+import { Client } from '../Client';
+import { storedScopes } from '../queries/storedScopes';
 import { type ExtractOptions, sendExtract, withExtractOptions } from '../sendExtract';
 
 export function addImportSql(parent: Command): void {
@@ -19,9 +21,12 @@ export function addImportSql(parent: Command): void {
       '--default-schema <name>',
       "the schema of names that give none (default: the dialect's)",
     )
+    .option('--scope <name>', 'keep the paths in this scope (default: one for each path)')
     .option('--encoding <name>', 'such as utf-16le or windows-1252 (default: utf-8)')
     .action(async (paths: string[], options: SqlOptions & ExtractOptions) => {
-      await sendExtract(await extractSql(paths, options), options);
+      const client = new Client(options);
+      const extract = await extractSql(paths, options, (source) => storedScopes(client, source));
+      await sendExtract(extract, options);
     });
 }
 

@@ -40,7 +40,13 @@ async function showLineage(uri: string, options: LineageOptions): Promise<void> 
   const directions = direction === 'both' ? DIRECTIONS : [direction];
   const lineages = await withProgress(
     () => 'Tracing the lineage',
-    () => traceLineage(new Client(options), uri, { directions, depth, fields, asOf }),
+    () =>
+      traceLineage(new Client(options, { printWarnings: true }), uri, {
+        directions,
+        depth,
+        fields,
+        asOf,
+      }),
   );
   if (!fields && lineages[0].starts[0].type === 'column') {
     printError('This is a column. To see what it is computed from and used by, add --fields.');

@@ -41,7 +41,7 @@ export function addSearch(program: Command): void {
 }
 
 async function* fetchPages(eql: string | undefined, options: Options): AsyncGenerator<Row[]> {
-  const client = new Client(options);
+  const client = new Client(options, { printWarnings: true });
   const fields = options.properties.map(
     (name, i) => `p${i}: property(name: ${JSON.stringify(name)})`,
   );

@@ -1,10 +1,11 @@
 import { Readable } from 'node:stream';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { checkReadable } from '../../connectors/files/readText';
 import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
 import { type RunOptions, withRunOptions } from '../options/withRunOptions';
 import { withProgress } from '../output';
+import { storesPlaces } from '../queries/storesPlaces';
 import { reportRun } from '../reportRun';
 import { type ReadingOptions, UploadBody } from '../upload/UploadBody';
 
@@ -23,7 +24,13 @@ export function addUpload(program: Command): void {
     .requiredOption('--source <name>', 'upload under this name')
     .option('--snapshot', 'retire what the source observed before and does not send again')
     .option('--open-properties', 'if the source is new, let it send any property')
-    .option('--encoding <name>', 'of the files, such as utf-16le or windows-1252 (default: utf-8)');
+    .option('--encoding <name>', 'of the files, such as utf-16le or windows-1252 (default: utf-8)')
+    .addOption(
+      new Option(
+        '--date-order <order>',
+        'of CSV dates such as 01/02/2026: day or month first',
+      ).choices(['dmy', 'mdy']),
+    );
   withRunOptions(command).action(upload);
 }
 
@@ -34,12 +41,12 @@ async function upload(paths: string[], options: UploadOptions): Promise<void> {
   const route = `/v1/sources/${source}/runs?${flags}`;
 
   const client = new Client(options);
-  const body = new UploadBody(paths, options);
+  const body = new UploadBody(paths, options, await storesPlaces(client));
   const stream = Readable.from(body);
   const records = (): string => `${body.recordsRead.toLocaleString('en')} records`;
   const run = await withProgress(
     () => `${stream.readableEnded ? 'Applying' : 'Sent'} ${records()}`,
-    () => client.post<{ id: string }>(route, 'application/jsonl', stream),
+    () => client.post<{ id: string }>(route, body.contentType, stream),
   );
-  await reportRun(client, run.id, options, (problem) => body.locate(problem));
+  await reportRun(client, run.id, options, body);
 }

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import stringWidth from 'string-width';
-import { print, printError } from '../output';
+import { print, printError, write } from '../output';
 
 export type Row = unknown[];
 export type Format = keyof typeof FORMATS;
@@ -32,7 +32,7 @@ async function printJsonArray(names: string[], pages: AsyncIterable<Row[]>): Pro
   for await (const page of pages) {
     if (page.length === 0) break;
     const objects = page.map((row) => Object.fromEntries(names.map((name, i) => [name, row[i]])));
-    process.stdout.write(before + objects.map((it) => `  ${JSON.stringify(it)}`).join(',\n'));
+    write(before + objects.map((it) => `  ${JSON.stringify(it)}`).join(',\n'));
     before = ',\n';
   }
   print(before === '[\n' ? '[]' : '\n]');
@@ -44,7 +44,7 @@ async function printCsv(names: string[], pages: AsyncIterable<Row[]>): Promise<v
     const cells = [...header, ...page].map((row) => row.map(asCell));
     const csv = stringify(cells, { quoted_match: /[;\t\r]/ });
     if (process.stdout.isTTY) print(csv.trimEnd());
-    else process.stdout.write(csv);
+    else write(csv);
     header = [];
   }
 }

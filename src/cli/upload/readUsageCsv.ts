@@ -7,15 +7,22 @@ import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { printError } from '../output';
 import { findUsageHeader, type UsageHeader } from './findUsageHeader';
+import { type DateOrder, parseCountCell, parseTimeCell } from './parseCells';
+
+export interface CsvOptions {
+  encoding?: string;
+  dateOrder?: DateOrder;
+}
 
 /** What database clients print around their rows: a rule, and "(3 rows)". */
 const DECORATION = /^([-+]+|\(\d+ rows?( affected)?\))$/;
 const NULL = /^(null|\\N)?$/i;
-/** 3, 3.0 or 1.2E+03, but not 1.000, which may be one or a thousand. */
-const WHOLE_NUMBER = /^(\d+|\d\.\d+e\+?\d+|\de\+?\d+)([.,]00?)?$/i;
 
 /** Usage records, from a table as spreadsheets and database clients save one. */
-export async function* readUsageCsv(path: string, encoding?: string): AsyncGenerator<FileRecord> {
+export async function* readUsageCsv(
+  path: string,
+  { encoding, dateOrder }: CsvOptions,
+): AsyncGenerator<FileRecord> {
   const { head, text } = await peek(readText(path, encoding));
   const header = findUsageHeader(head, path);
   const used = Object.values(header.positions);
@@ -36,7 +43,7 @@ export async function* readUsageCsv(path: string, encoding?: string): AsyncGener
   for await (const { record: cells, info } of readRows(watched(), header, path)) {
     const isRow = cells.join() !== header.cells.join() && !DECORATION.test(cells.join(''));
     shortLine = isRow && cells.length < width ? info.lines : undefined;
-    if (isRow) yield { line: info.lines, ...toUsage(cells, header, width) };
+    if (isRow) yield { line: info.lines, ...toUsage(cells, header, width, dateOrder) };
   }
   if (shortLine && !endsInLineBreak) {
     throw new UserError(
@@ -72,18 +79,29 @@ async function* readRows(
   }
 }
 
-/** A row with a fault is sent without its time, so that the server skips it and counts it. */
-function toUsage(cells: string[], { positions }: UsageHeader, width: number): FileRecord {
+/** A row with a fault has no time, so that a server that gets it bare also skips and counts it. */
+function toUsage(
+  cells: string[],
+  { positions, delimiter }: UsageHeader,
+  width: number,
+  dateOrder?: DateOrder,
+): FileRecord {
   const cell = (position: number): string | undefined =>
     NULL.test(cells[position] ?? '') ? undefined : cells[position];
   const named = { user: cell(positions.user) ?? '', resource: cell(positions.resource) };
-  if (cells.slice(width).some(Boolean)) {
-    const fault = `Expected ${width} values, but found ${cells.length}. One may lack its quotes.`;
-    return { value: named, fault };
+  try {
+    if (cells.slice(width).some(Boolean)) {
+      throw new UserError(
+        `Expected ${width} values, but found ${cells.length}. One may lack its quotes.`,
+      );
+    }
+    const time = cell(positions.at);
+    const at = time && parseTimeCell(time, dateOrder);
+    return {
+      value: { ...named, at, count: parseCountCell(cell(positions.count) ?? '1', delimiter) },
+    };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { value: named, fault: error.message, faultCode: 'INVALID_USAGE' };
   }
-  const count = cell(positions.count) ?? '1';
-  const digits = WHOLE_NUMBER.exec(count)?.[1];
-  if (digits) return { value: { ...named, at: cell(positions.at), count: Number(digits) } };
-  const fault = `The count must be a whole number without separators, but is ${quote(count)}.`;
-  return { value: named, fault };
 }

@@ -2,6 +2,11 @@ import { messageOf, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import type { FileRecord } from './FileRecord';
 
+/** A line feed, or a carriage return alone between two records, which no line of JSON can hold. */
+const FIRST_BREAK = /\n|\}[ \t]*\r[\r \t]*\{/;
+/** Kept of the pieces before, in case the first break lies across two. */
+const TAIL_CHARACTERS = 100;
+
 /**
  * One record for each line that is not blank. A line that is not JSON is a fault of its own, unless
  * it is the last and has no line break: then the input was cut short, and none of it is trusted.
@@ -9,18 +14,30 @@ import type { FileRecord } from './FileRecord';
 export async function* readJsonLines(
   text: AsyncIterable<string>,
   name: string,
+  longestLine: number = limits.recordBytes,
 ): AsyncGenerator<FileRecord> {
   let line = 0;
   let rest = '';
-  for await (const piece of text) {
-    const lines = piece.split('\n');
+  let tail = '';
+  let lineBreak: string | RegExp | undefined;
+  for await (let piece of text) {
+    if (!lineBreak) {
+      const first = FIRST_BREAK.exec(tail + piece)?.[0];
+      tail = (tail + piece).slice(-TAIL_CHARACTERS);
+      if (first) {
+        lineBreak = first === '\n' ? first : /\r\n?|\n/;
+        [piece, rest] = [rest + piece, ''];
+      }
+    }
+    const lines = piece.split(lineBreak ?? '\n');
     lines[0] = rest + lines[0];
     rest = lines.pop()!;
     for (const whole of lines) {
-      checkLength(whole, ++line, name);
+      if (whole.length > longestLine) throw tooLong(line + 1, name);
+      line++;
       if (whole.trim() !== '') yield parseLine(whole, line);
     }
-    checkLength(rest, line + 1, name);
+    if (rest.length > longestLine) throw tooLong(line + 1, name);
   }
   if (rest.trim() === '') return;
   const last = parseLine(rest, line + 1);
@@ -43,9 +60,8 @@ function parseLine(untrimmed: string, line: number): FileRecord {
   }
 }
 
-function checkLength(text: string, line: number, name: string): void {
-  if (text.length <= limits.recordBytes) return;
-  throw new UserError(
+function tooLong(line: number, name: string): UserError {
+  return new UserError(
     `Line ${line} of ${name} is longer than the limit of ${limits.recordBytes} bytes for one ` +
       'record. JSON Lines has one record on each line.',
     'RECORD_TOO_LARGE',

@@ -21,5 +21,5 @@ function holdsLines(path: string, head: string): boolean {
   if (/\.(jsonl|ndjson)(\.gz)?$/i.test(path)) return true;
   if (head === '') return path === '-';
   // The first line may be a broken one.
-  return head.split(/\r?\n+/, 2).some((line) => /^\{.*\}$/s.test(line.trimEnd()));
+  return head.split(/[\r\n]+/, 2).some((line) => /^\{.*\}$/s.test(line.trimEnd()));
 }

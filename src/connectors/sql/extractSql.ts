@@ -2,10 +2,17 @@ import { type Platform, relationUri } from '../../model/buildUri';
 import type { Observation } from '../../model/records';
 import { PRIORITIES } from '../../model/sourceSettings';
 import { type Dialect, parseDialect } from '../../sql/dialects';
-import type { TableSchema } from '../../sql/types';
+import type { SqlStatement, TableSchema } from '../../sql/types';
 import type { Extract, Warning } from '../Extract';
 import { groupBy } from '../../model/groupBy';
 import { type AnalyzedScript, analyzeScripts, declaredSchemas, tableKey } from './analyzeScripts';
+import {
+  chooseScopes,
+  type ImportedPath,
+  type ScopeChoice,
+  type StoredScopes,
+} from './chooseScopes';
+import { locatePath } from './locatePath';
 import { observeTable, tableUri } from './observeTable';
 import { readScripts } from './readScripts';
 
@@ -19,6 +26,9 @@ export interface SqlOptions {
   defaultDatabase?: string;
   defaultSchema?: string;
   encoding?: string;
+  source?: string;
+  /** One scope for all the paths. Left out, each has its own. */
+  scope?: string;
 }
 
 /** Where each database puts a table whose name has no schema. */
@@ -36,7 +46,11 @@ const DEFAULT_SCHEMAS: Partial<Record<Dialect, string>> = {
 const TECHNOLOGIES: Partial<Record<Dialect, string>> = { generic: 'sql', tsql: 'sqlserver' };
 
 /** Reads files and folders of DDL and ETL scripts. Each of the paths is a scope. */
-export async function extractSql(paths: string[], options: SqlOptions): Promise<Extract> {
+export async function extractSql(
+  paths: string[],
+  options: SqlOptions,
+  loadScopes: (source: string) => Promise<StoredScopes | undefined>,
+): Promise<Extract> {
   const dialect = parseDialect(options.dialect);
   const { defaultDatabase, defaultSchema = DEFAULT_SCHEMAS[dialect] } = options;
   const technology = options.technology?.toLowerCase() ?? TECHNOLOGIES[dialect] ?? dialect;
@@ -45,23 +59,53 @@ export async function extractSql(paths: string[], options: SqlOptions): Promise<
   const files = await readScripts(paths, options.encoding);
   const scripts = await analyzeScripts(files, { dialect, defaultDatabase, defaultSchema });
   const schemas = declaredSchemas(scripts.flatMap(({ statements }) => statements));
-  const scopes = [...groupBy(scripts, ({ scope }) => scope)];
-  const unread = scopes.filter(([, all]) => all.some(hasErrors)).map(([scope]) => scope);
+  const source = options.source ?? `sql.${relationUri(platform, { database: defaultDatabase })}`;
+  const byPath = [...groupBy(scripts, ({ given }) => given)];
+  const imported: ImportedPath[] = [];
+  for (const [given, all] of byPath) {
+    imported.push({ given, location: await locatePath(given), ...tablesOf(all, platform) });
+  }
+  const choices = await chooseScopes(imported, await loadScopes(source), options.scope);
+  const parts = byPath.map(([given, all], at) => ({ given, scripts: all, ...choices[at] }));
+  const unread = parts.filter((part) => part.scripts.some(hasErrors));
+  const incomplete = new Set(unread.flatMap(scopesOf));
 
   return {
-    source: `sql.${relationUri(platform, { database: defaultDatabase })}`,
+    source,
     settings: { priority: PRIORITIES.scripts, openProperties: true },
-    records: scopes.flatMap(([scope, all]) =>
-      observeScripts(all, platform, schemas).map((it) => ({ ...it, scope })),
-    ),
+    records: [...groupBy(parts, ({ scope }) => scope)].flatMap(([scope, together]) => {
+      const all = together.flatMap((part) => part.scripts);
+      return observeScripts(all, platform, schemas).map((it) => ({ ...it, scope }));
+    }),
     outcome: () => ({
-      completeScopes: scopes.map(([scope]) => scope).filter((scope) => !unread.includes(scope)),
+      completeScopes: [...new Set(parts.flatMap(scopesOf))].filter((it) => !incomplete.has(it)),
       warnings: [
+        ...choices.flatMap(({ warning }) => warning ?? []),
         ...scripts.flatMap((script) => warningsOf(script, platform)),
-        ...unread.map(nothingRetired),
+        ...unread.map(({ given }) => nothingRetired(given)),
       ],
     }),
   };
+}
+
+function scopesOf({ scope, replaces = [] }: ScopeChoice): string[] {
+  return [scope, ...replaces];
+}
+
+function tablesOf(
+  scripts: AnalyzedScript[],
+  platform: Platform,
+): Pick<ImportedPath, 'tables' | 'defined'> {
+  const urisOf = (statements: SqlStatement[]): string[] => [
+    ...new Set(statements.map(({ target }) => tableUri(platform, target!))),
+  ];
+  const lasting = lastingStatements(scripts);
+  const creations = lasting.filter(({ kind }) => kind === 'table' || kind === 'view');
+  return { tables: urisOf(lasting), defined: urisOf(creations) };
+}
+
+function lastingStatements(scripts: AnalyzedScript[]): SqlStatement[] {
+  return scripts.flatMap(({ statements }) => statements).filter((it) => it.target && !it.temporary);
 }
 
 function observeScripts(
@@ -69,9 +113,7 @@ function observeScripts(
   platform: Platform,
   schemas: Map<string, TableSchema>,
 ): Observation[] {
-  const lasting = scripts
-    .flatMap(({ statements }) => statements)
-    .filter((it) => it.target && !it.temporary);
+  const lasting = lastingStatements(scripts);
   const observations = [
     ...groupBy(lasting, ({ target }) => tableUri(platform, target!)).values(),
   ].flatMap((statements) => {
@@ -92,13 +134,20 @@ function hasErrors({ statements }: AnalyzedScript): boolean {
 }
 
 function warningsOf({ path, statements }: AnalyzedScript, platform: Platform): Warning[] {
-  return statements.flatMap(({ target, temporary, problems }) => {
+  return statements.flatMap(({ target, temporary, line, problems }) => {
     const uri = target && !temporary ? tableUri(platform, target) : undefined;
-    return problems.map(({ code, message }) => ({ code, message: `${path}: ${message}`, uri }));
+    return problems.map(({ code, message }) => ({
+      code,
+      message: `${path}: ${message}`,
+      file: path,
+      // The analyser gives a problem's own line only in its message.
+      line: Number(/^Line (\d+)/.exec(message)?.[1] ?? line),
+      uri,
+    }));
   });
 }
 
-function nothingRetired(scope: string): Warning {
-  const message = `Some SQL in ${scope} could not be read, so no table or column of it is retired.`;
-  return { code: 'SQL_NOT_READ_WHOLE', message };
+function nothingRetired(path: string): Warning {
+  const message = `Some SQL in ${path} could not be read, so no table or column of it is retired.`;
+  return { code: 'SQL_NOT_READ_WHOLE', message, file: path };
 }

@@ -1,12 +1,12 @@
 import { readdir, stat } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { UserError } from '../../model/errors';
 import { readWholeText } from '../files/readText';
 
 export interface ScriptFile {
   path: string;
-  /** The name of the file or folder that it was found by. */
-  scope: string;
+  /** The file or folder that it was found by, as the user named it. */
+  given: string;
   sql: string;
 }
 
@@ -16,10 +16,9 @@ const SCRIPT = /\.(sql|ddl|hql)(\.gz)?$/i;
 export async function readScripts(paths: string[], encoding?: string): Promise<ScriptFile[]> {
   const files = new Map<string, ScriptFile>();
   for (const given of paths.toSorted()) {
-    const scope = basename(resolve(given));
     for (const path of await listScripts(given)) {
       if (files.has(resolve(path))) continue;
-      files.set(resolve(path), { path, scope, sql: await readWholeText(path, encoding) });
+      files.set(resolve(path), { path, given, sql: await readWholeText(path, encoding) });
     }
   }
   return [...files.values()];

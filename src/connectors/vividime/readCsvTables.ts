@@ -73,7 +73,7 @@ function findHeader(
     throw new UserError(`${origin} has no header row. Expected one with ${columns.join(', ')}.`);
   }
   return {
-    line: text.slice(0, found.index).split('\n').length,
+    line: text.slice(0, found.index).split(/\r\n?|\n/).length,
     delimiter: /[,;\t|]/.exec(found[0])?.[0] ?? ',',
     body: text.slice(found.index),
   };

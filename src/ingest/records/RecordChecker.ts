@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { userUri } from '../../model/buildUri';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
-import { DEFAULT_SCOPE, type Problem } from '../../model/records';
+import { DEFAULT_SCOPE, type Place, type Problem } from '../../model/records';
 import { didYouMean } from '../../model/suggest';
 import { type Claim, toClaim } from './Claim';
 import { cleanJson } from './cleanJson';
@@ -26,6 +26,7 @@ export interface CheckedRecord {
   claim?: Claim;
   usage?: Usage;
   unknownType?: string;
+  place?: Place;
 }
 
 export interface Usage {

@@ -5,14 +5,15 @@ import { toStorable } from '../../model/storableText';
 /** The statement that adds to a report. `place` selects its run's id and where indexes count from. */
 export function insertProblems(place: Sql, problems: Problem[]): Sql {
   return sql`
-    INSERT INTO run_problem (run_id, severity, code, message, index, line, uri)
-    SELECT run_id, severity, code, message, first_position + index, line, uri
+    INSERT INTO run_problem (run_id, severity, code, message, index, file, line, uri)
+    SELECT run_id, severity, code, message, first_position + index, file, line, uri
     FROM (${place}) AS place (run_id, first_position), unnest(
       ${problems.map((it) => it.severity)}::severity[],
       ${problems.map((it) => toStorable(it.code))}::text[],
       ${problems.map((it) => toStorable(it.message))}::text[],
       ${problems.map((it) => it.index)}::int[],
+      ${problems.map((it) => it.file && toStorable(it.file))}::text[],
       ${problems.map((it) => it.line)}::int[],
       ${problems.map((it) => it.uri && toStorable(it.uri))}::text[]
-    ) AS problem (severity, code, message, index, line, uri)`;
+    ) AS problem (severity, code, message, index, file, line, uri)`;
 }

@@ -5,10 +5,11 @@ import { toClaim } from '../records/Claim';
 import type { CheckedRecord } from '../records/RecordChecker';
 import { ensureScopes, type ScopeKey } from './ensureScopes';
 import { insertBatch, type StagedClaim } from './insertBatch';
+import { insertPlaces } from './insertPlaces';
 import { insertProblems } from './insertProblems';
 import { type OpenRun, runHasEnded } from './readOpenRun';
 
-/** Stores checked records and their problems, in one statement that also numbers them. */
+/** Stores checked records, their problems and their places, in one statement that also numbers them. */
 export async function stageBatch(
   db: Transaction,
   run: OpenRun,
@@ -34,7 +35,8 @@ export async function stageBatch(
           ORDER BY 1 LIMIT ${limits.unknownTypes})
       WHERE id = ${run.id} AND status = 'RUNNING'
       RETURNING id, received - ${records.length}
-    ), reported AS (${insertProblems(place, problems)})
+    ), reported AS (${insertProblems(place, problems)}),
+    placed AS (${insertPlaces(place, records)})
     ${insertBatch(place, claims, usage)}`);
   if (staged === 0) throw runHasEnded(run.id);
 }

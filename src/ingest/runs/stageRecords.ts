@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Transaction } from '../../db/Database';
+import { atPlace } from '../../model/places';
 import type { IncomingRecord } from '../../model/records';
 import { type CheckedRecord, RecordChecker } from '../records/RecordChecker';
 import { readUploadRules } from '../records/UploadRules';
@@ -50,13 +51,14 @@ async function* checkInBatches(
   if (batch.length > 0) yield batch;
 }
 
-function check(checker: RecordChecker, { value, line, fault }: IncomingRecord): CheckedRecord {
+function check(checker: RecordChecker, record: IncomingRecord): CheckedRecord {
+  const { value, fault, faultCode = 'INVALID_JSON', file, line, item } = record;
   const checked: CheckedRecord = fault
-    ? { problems: [{ severity: 'ERROR', code: 'INVALID_JSON', message: fault }] }
+    ? { problems: [{ severity: 'ERROR', code: faultCode, message: fault }] }
     : checker.check(value);
-  for (const problem of line ? checked.problems : []) {
-    Object.assign(problem, { line, message: `Line ${line}: ${problem.message}` });
-  }
+  const place = { file, line, item };
+  checked.place = place;
+  checked.problems = checked.problems.map((problem) => atPlace(problem, place));
   return checked;
 }
 

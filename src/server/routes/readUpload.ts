@@ -1,8 +1,12 @@
 import type { Request } from 'express';
+import { z } from 'zod';
 import { peek } from '../../connectors/files/peek';
 import { readJsonLines } from '../../connectors/files/readJsonLines';
 import { readJsonValues } from '../../connectors/files/readJsonValues';
 import { decodeText } from '../../connectors/files/readText';
+import { UserError } from '../../model/errors';
+import { limits } from '../../model/limits';
+import { PLACED_RECORDS_TYPE } from '../../model/places';
 import type { IncomingRecord } from '../../model/records';
 import { bodyOf } from '../limits/bodyOf';
 import { JsonGauge } from '../limits/JsonGauge';
@@ -11,16 +15,45 @@ import type { Settings } from '../settings';
 type Records = AsyncGenerator<IncomingRecord>;
 
 const NAME = 'the upload';
+const TEXT_LENGTH = 4_096;
+/** Room for a file's name and a fault beside the record, even if every character is escaped. */
+const PLACED_LINE_LENGTH = limits.recordBytes + 16 * TEXT_LENGTH;
+
+const placedLine = z.strictObject({
+  file: z.string().min(1).max(TEXT_LENGTH).optional(),
+  line: z.int32().min(1).optional(),
+  item: z.int32().min(1).optional(),
+  value: z.unknown().optional(),
+  fault: z.string().min(1).max(TEXT_LENGTH).optional(),
+  faultCode: z.literal('INVALID_USAGE').optional(),
+  abort: z.string().min(1).max(TEXT_LENGTH).optional(),
+});
 
 /** The records of a body of JSON Lines, as they arrive. */
 export function readUpload(request: Request<unknown>, settings: Settings): Records {
-  return readJsonLines(textOf(request, settings), NAME);
+  const text = textOf(request, settings);
+  return request.is(PLACED_RECORDS_TYPE) ? readPlacedRecords(text) : readJsonLines(text, NAME);
 }
 
 /** The same for a body that is an object or an array. */
 export async function* readJsonUpload(request: Request<unknown>, settings: Settings): Records {
   const { head, text } = await peek(withinNesting(textOf(request, settings)));
   yield* readJsonValues(text, NAME, head.trimStart().startsWith('['));
+}
+
+/** Each line wraps a record with its place. A line without a file continues the one before. */
+async function* readPlacedRecords(text: AsyncIterable<string>): Records {
+  let file: string | undefined;
+  for await (const { value, line, fault } of readJsonLines(text, NAME, PLACED_LINE_LENGTH)) {
+    const { data, error } = placedLine.safeParse(value);
+    if (error) {
+      const cause = fault ?? z.prettifyError(error).slice(0, TEXT_LENGTH);
+      throw new UserError(`Line ${line} of ${NAME} is not a record with its place. ${cause}`);
+    }
+    if (data.abort) throw new UserError(data.abort);
+    file = data.file ??= file;
+    yield data;
+  }
 }
 
 function textOf(request: Request<unknown>, settings: Settings): AsyncGenerator<string> {

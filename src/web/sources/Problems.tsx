@@ -9,7 +9,7 @@ const PROBLEMS = `
     run(id: $id) {
       page: problems(first: $first, after: $after) {
         ${PAGE}
-        items: nodes { severity code message line index uri }
+        items: nodes { severity code message file line index uri }
       }
     }
   }`;
@@ -18,6 +18,7 @@ interface Problem {
   severity: string;
   code: string;
   message: string;
+  file: string | null;
   line: number | null;
   index: number | null;
   uri: string | null;
@@ -30,15 +31,29 @@ export function Problems({ id }: { id: string }): ReactNode {
       variables={{ id }}
       columns={{
         Severity: (it) => <Badge value={it.severity} />,
-        Where: (it) => <span className="muted nowrap">{placeOf(it)}</span>,
+        Where: (it) => <span className="muted">{placeOf(it)}</span>,
         URI: (it) => it.uri && <Uri uri={it.uri} />,
-        Problem: (it) => <span title={it.code}>{it.message}</span>,
+        Problem: (it) => <span title={it.code}>{causeOf(it)}</span>,
       }}
     />
   );
 }
 
-function placeOf({ line, index }: Problem): string {
+function placeOf(problem: Problem): string {
+  const { file, line, index } = problem;
+  if (file !== null) return leadOf(problem) ?? (line === null ? file : `${file}, line ${line}`);
   if (line !== null) return `Line ${line}`;
   return index === null ? '' : `Record ${index + 1}`;
+}
+
+function causeOf(problem: Problem): string {
+  const lead = leadOf(problem);
+  return lead ? problem.message.slice(`${lead}: `.length) : problem.message;
+}
+
+/** The place that leads a message, such as `b.json, record 2`. It has a column of its own. */
+function leadOf({ file, message }: Problem): string | undefined {
+  if (file === null || !message.startsWith(file)) return undefined;
+  const within = /^, \w+ \d+(?=: )/.exec(message.slice(file.length));
+  return within ? file + within[0] : undefined;
 }

@@ -1,0 +1,30 @@
+import { sql } from '../../db/sql';
+import { type Alias, aliasRewriter } from '../../ingest/records/aliasRewriter';
+import type { ScopeComparison, ScopeOverlap } from '../../model/records';
+import { toStorable } from '../../model/storableText';
+import { foldUri } from '../../model/uri';
+import type { GraphReader } from '../GraphReader';
+
+/** Counts each scope's tables, and those that the given URIs would name if they were uploaded. */
+export async function compareScopes(
+  { store: { db } }: GraphReader,
+  { source, scopes, tables, defined }: ScopeComparison,
+): Promise<ScopeOverlap[]> {
+  const rewrite = aliasRewriter(
+    await db.query<Alias>(sql`SELECT from_prefix AS "from", to_prefix AS "to" FROM alias`),
+  );
+  const stored = (uris: string[]): string[] => uris.map((it) => toStorable(rewrite(foldUri(it))));
+  return db.query<ScopeOverlap>(sql`
+    SELECT scope.name AS scope,
+      count(*)::int AS tables,
+      count(*) FILTER (WHERE uri IN (SELECT unnest(${stored(tables)}::text[])))::int AS "sharedTables",
+      count(subtype)::int AS defined,
+      count(subtype) FILTER (WHERE uri IN (SELECT unnest(${stored(defined)}::text[])))::int AS "sharedDefined"
+    FROM source
+    JOIN scope ON scope.source_id = source.id AND origin = 'declared'
+    JOIN observation ON scope_id = scope.id AND observation.properties ->> 'type' = 'table'
+    JOIN resource ON resource.id = resource_id,
+    LATERAL (SELECT observation.properties ->> 'subtype' AS subtype) AS stated
+    WHERE source.name = ${toStorable(source.trim())} AND scope.name = ANY(${scopes.map(toStorable)})
+    GROUP BY scope.name ORDER BY scope.name`);
+}
