@@ -7,7 +7,7 @@ import type { GraphReader } from '../GraphReader';
 
 /** Counts each scope's tables, and those that the given URIs would name if they were uploaded. */
 export async function compareScopes(
-  { store: { db } }: GraphReader,
+  { primary: db }: GraphReader,
   { source, scopes, tables, defined }: ScopeComparison,
 ): Promise<ScopeOverlap[]> {
   const rewrite = aliasRewriter(

@@ -1,9 +1,11 @@
 import { sql, type Sql } from '../../db/sql';
-import type { Problem } from '../../model/records';
+import { atPlace } from '../../model/places';
+import type { Place, Problem } from '../../model/records';
 import { toStorable } from '../../model/storableText';
 
 /** The statement that adds to a report. `place` selects its run's id and where indexes count from. */
-export function insertProblems(place: Sql, problems: Problem[]): Sql {
+export function insertProblems(place: Sql, found: Problem[]): Sql {
+  const problems = found.map(ledByPlace);
   return sql`
     INSERT INTO run_problem (run_id, severity, code, message, index, file, line, uri)
     SELECT run_id, severity, code, message, first_position + index, file, line, uri
@@ -16,4 +18,11 @@ export function insertProblems(place: Sql, problems: Problem[]): Sql {
       ${problems.map((it) => it.line)}::int[],
       ${problems.map((it) => it.uri && toStorable(it.uri))}::text[]
     ) AS problem (severity, code, message, index, file, line, uri)`;
+}
+
+/** A message names its place. Of an array's items, only events come here without it. */
+function ledByPlace(problem: Problem & Place): Problem {
+  const { file, line, item, message } = problem;
+  if (!file || !(line || item) || message.startsWith(file)) return problem;
+  return atPlace(problem, problem, 'event');
 }
