@@ -1,8 +1,8 @@
 import { Args, Ctx, Mutation, Query, Resolver } from 'type-graphql';
 import type { Run as Report } from '../../graph/runs/runs';
-import { compareScopes } from '../../graph/runs/compareScopes';
 import { abortRun } from '../../ingest/runs/abortRun';
 import { addToRun } from '../../ingest/runs/addToRun';
+import { compareScopes } from '../../ingest/runs/compareScopes';
 import { finishRun } from '../../ingest/runs/finishRun';
 import { openRun } from '../../ingest/runs/openRun';
 import { uploadRecords } from '../../ingest/runs/uploadRecords';
@@ -24,7 +24,7 @@ export class UploadResolver {
     @Ctx() { graph }: Context,
     @Args() comparison: args.ScopeOverlapArgs,
   ): Promise<ScopeOverlap[]> {
-    return compareScopes(graph, comparison);
+    return compareScopes(graph.primary, comparison);
   }
 
   @Needs(toOpenRun)

@@ -1,19 +1,18 @@
+import type { Queryable } from '../../db/Database';
 import { sql } from '../../db/sql';
-import { type Alias, aliasRewriter } from '../../ingest/records/aliasRewriter';
 import type { ScopeComparison, ScopeOverlap } from '../../model/records';
 import { toStorable } from '../../model/storableText';
 import { foldUri } from '../../model/uri';
-import type { GraphReader } from '../GraphReader';
+import { readUploadRules } from '../records/UploadRules';
 
 /** Counts each scope's tables, and those that the given URIs would name if they were uploaded. */
 export async function compareScopes(
-  { primary: db }: GraphReader,
+  db: Queryable,
   { source, scopes, tables, defined }: ScopeComparison,
 ): Promise<ScopeOverlap[]> {
-  const rewrite = aliasRewriter(
-    await db.query<Alias>(sql`SELECT from_prefix AS "from", to_prefix AS "to" FROM alias`),
-  );
-  const stored = (uris: string[]): string[] => uris.map((it) => toStorable(rewrite(foldUri(it))));
+  const { rewriteUri } = await readUploadRules(db, true);
+  const stored = (uris: string[]): string[] =>
+    uris.map((it) => toStorable(rewriteUri(foldUri(it))));
   return db.query<ScopeOverlap>(sql`
     SELECT scope.name AS scope,
       count(*)::int AS tables,
