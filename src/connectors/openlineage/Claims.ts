@@ -3,12 +3,15 @@ import { uriFault } from '../../model/uri';
 
 interface Draft {
   properties: Observation['properties'];
-  edges: Map<RelationshipName, Map<string, Set<SqlClause>>>;
+  edges: Map<RelationshipName, Map<string, SqlClause[]>>;
 }
+
+const NO_CLAUSES: SqlClause[] = [];
 
 /** Gathers what a job's runs say into one observation for each URI. */
 export class Claims {
   private readonly drafts = new Map<string, Draft>();
+  edgeCount = 0;
 
   /** The first to describe a URI stands. */
   describe(uri: string, properties: Observation['properties']): void {
@@ -23,10 +26,11 @@ export class Claims {
   link(uri: string, name: RelationshipName, other: string, clause?: SqlClause): void {
     const edges = this.drafts.get(uri)?.edges;
     if (!edges || other === uri || uriFault(other)) return;
-    const ends = edges.get(name) ?? new Map<string, Set<SqlClause>>();
-    const clauses = ends.get(other) ?? new Set();
-    if (clause) clauses.add(clause);
-    edges.set(name, ends.set(other, clauses));
+    const ends = edges.get(name) ?? new Map<string, SqlClause[]>();
+    if (!ends.has(other)) this.edgeCount++;
+    const clauses = ends.get(other) ?? NO_CLAUSES;
+    const isNew = clause && !clauses.includes(clause);
+    edges.set(name, ends.set(other, isNew ? [...clauses, clause] : clauses));
   }
 
   /** Edges are sorted, so that a run which changes nothing makes the same observations. */

@@ -1,5 +1,8 @@
 import type { SqlClause } from '../../model/records';
 
+/** Of a history as JSON, be it one event's or a job's. */
+export const MAX_HISTORY_CHARACTERS = 100_000_000;
+
 /**
  * What is kept of one job's events. A single event is a history too, and histories merge in any
  * order. It is stored as JSON, so it may gain fields but not change them. Times are in milliseconds.

@@ -2,17 +2,19 @@ import stringify from 'safe-stable-stringify';
 import { groupBy } from '../../model/groupBy';
 import { currentRuns } from './currentRuns';
 import { MAX_DATASETS } from './eventSchemas';
-import { keyOf, type JobHistory, type Mention, type Run } from './JobHistory';
+import { keyOf, type ColumnFlow, type JobHistory, type Mention, type Run } from './JobHistory';
 
 /** Kept whatever they say, so that their late events still find them. */
 const RECENT_RUNS = 20;
 /** A job that never completes would otherwise gather runs for ever. */
 const UNFINISHED_RUNS = 100;
+/** Up to this many in a job, every run keeps all of its own. */
+const COLUMN_FLOWS = 20_000;
 
 /** Joins histories of one job. Neither their order nor a repeat matters, and the size is bounded. */
 export function mergeHistories(histories: JobHistory[]): JobHistory {
   const allRuns = histories.flatMap((history) => history.runs);
-  const runs = prune(mergeRuns(allRuns));
+  const runs = thinColumnFlows(prune(mergeRuns(allRuns)));
   const named = new Set(runs.flatMap((run) => [...run.inputs, ...run.outputs]).map(keyOf));
   const facets = histories
     .flatMap((history) => history.facets)
@@ -49,6 +51,22 @@ function mergeRun(parts: Run[]): Run {
 function prune(runs: Run[]): Run[] {
   const current = currentRuns(runs).filter((run, age) => age < UNFINISHED_RUNS || run.completed);
   return runs.filter((run, age) => age < RECENT_RUNS || current.includes(run));
+}
+
+/**
+ * A wide job repeats its column lineage in every run, which would make its history up to a hundred
+ * times the size of an event. Older runs of such a job keep only the flows that add to its lineage.
+ */
+function thinColumnFlows(runs: Run[]): Run[] {
+  const count = (some: Run[]): number => some.reduce((sum, run) => sum + run.columnFlows.length, 0);
+  if (runs.length < 2 || count(runs) <= COLUMN_FLOWS) return runs;
+  const current = new Set(currentRuns(runs));
+  const seen = new Set<string | undefined>();
+  const isNew = (flow: ColumnFlow): boolean => seen.size < seen.add(stringify(flow)).size;
+  return runs.map((run, age) => {
+    const columnFlows = current.has(run) ? run.columnFlows.filter(isNew) : [];
+    return count(runs.slice(0, age + 1)) <= COLUMN_FLOWS ? run : { ...run, columnFlows };
+  });
 }
 
 /** The newest item for each key, newest first. Content settles a tie, as arrival must not. */

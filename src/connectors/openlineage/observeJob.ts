@@ -9,6 +9,8 @@ import { jobUri, locateDataset, type Location } from './naming';
 
 /** Edges from inputs to outputs grow as their product. */
 const MAX_PAIRS = 100_000;
+/** And they add up over the runs that count. */
+const MAX_EDGES = 1_000_000;
 
 type Facets = Partial<FacetValues>;
 
@@ -45,7 +47,10 @@ class JobObserver {
       for (const output of outputs) claims.link(jobUri, 'defines', output);
     }
 
-    if (inputs.length * outputs.length <= MAX_PAIRS) {
+    if (claims.edgeCount >= MAX_EDGES) {
+      const message = `The job has over ${MAX_EDGES} edges, so the inputs and outputs of its older runs are linked only through the job.`;
+      this.warnings.push({ code: 'TOO_MANY_PAIRS', message, uri: jobUri });
+    } else if (inputs.length * outputs.length <= MAX_PAIRS) {
       for (const output of outputs)
         for (const input of inputs) claims.link(output, 'upstream', input);
     } else {

@@ -4,13 +4,22 @@ import { parseUri } from '../../model/uri';
 import type { Warning } from '../Extract';
 import { columnFlows } from './columnFlows';
 import { columnLineageSchema, datasetSchema, eventSchema, facetSchemas } from './eventSchemas';
-import type { Facet, JobHistory, Name, Run } from './JobHistory';
+import {
+  type ColumnFlow,
+  type Facet,
+  type JobHistory,
+  MAX_HISTORY_CHARACTERS,
+  type Name,
+  type Run,
+} from './JobHistory';
 import { mergeHistories } from './mergeHistories';
 import { jobUri, locateDataset } from './naming';
 import { parseWith } from './parseWith';
 
 const JOB_FACETS = ['documentation', 'ownership', 'sql'] as const;
 const DATASET_FACETS = ['documentation', 'ownership', 'schema', 'symlinks'] as const;
+/** About what a column flow takes as JSON besides its names. */
+const FLOW_CHARACTERS = 120;
 
 export interface ReadEvent {
   /** The URI of the job or, for a dataset event, of the dataset. */
@@ -34,6 +43,7 @@ class EventReader {
   private readonly run: Run;
   private readonly facets: Facet[] = [];
   private readonly warnings: Warning[] = [];
+  private flowCharacters = 0;
 
   constructor(
     private readonly event: z.output<typeof eventSchema>,
@@ -75,7 +85,28 @@ class EventReader {
     if (side === 'inputs' || !facets.columnLineage) return;
     const what = `the facet "columnLineage" of ${quote(dataset.name)}`;
     const lineage = this.check(columnLineageSchema, facets.columnLineage, 'BAD_FACET', what);
-    if (lineage) for (const flow of columnFlows(dataset, lineage)) this.run.columnFlows.push(flow);
+    if (lineage) for (const flow of columnFlows(dataset, lineage)) this.addFlow(flow);
+  }
+
+  /** Each flow repeats the names of its output, so a small event can make a large history. */
+  private addFlow(flow: ColumnFlow): void {
+    const { input, inputColumn, output, outputColumn = '' } = flow;
+    const names = [
+      input.namespace,
+      input.name,
+      inputColumn,
+      output.namespace,
+      output.name,
+      outputColumn,
+    ];
+    this.flowCharacters += names.reduce((sum, name) => sum + name.length, FLOW_CHARACTERS);
+    if (this.flowCharacters > MAX_HISTORY_CHARACTERS) {
+      throw new UserError(
+        `The event's column lineage takes more than the limit of ${MAX_HISTORY_CHARACTERS} ` +
+          'characters, with the names of both ends counted for each input of a column.',
+      );
+    }
+    this.run.columnFlows.push(flow);
   }
 
   private readFacet(name: Facet['name'], facet: unknown, dataset?: Name): void {

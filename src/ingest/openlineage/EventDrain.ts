@@ -1,28 +1,69 @@
 import { Mutex } from 'async-mutex';
-import type { Transaction } from '../../db/Database';
+import { DatabaseError } from 'pg';
 import { sql } from '../../db/sql';
+import { messageOf, UserError } from '../../model/errors';
 import type { Ingest } from '../Ingest';
+import { failingOnError } from '../runs/failRun';
 import { landRun } from '../runs/landRun';
-import type { Fold, JobEvent } from './Fold';
-import { JobUpdate } from './JobUpdate';
+import { whileLeased } from '../runs/lease';
+import type { EventConnector, JobEvent } from './EventConnector';
+import {
+  ATTEMPTS_IN_COMPANY,
+  type Backlog,
+  countAttempt,
+  idsOf,
+  listBacklogs,
+  nextBatch,
+  type PendingEvent,
+  setAside,
+  writeAttempts,
+} from './eventQueue';
+import { JobFailure, JobUpdate } from './JobUpdate';
 import { openEventRun } from './openEventRun';
+import { ProblemWriter } from './ProblemWriter';
 
-/** Bounds how long a drain holds the write lock. */
-const EVENTS_PER_RUN = 1_000;
+/** Of the histories and records in one run, which bounds how long it holds the write lock. */
+const RUN_CHARACTERS = 16_000_000;
+/** An event is set aside once three attempts at it alone have ended with their server. */
+const MAX_ATTEMPTS = ATTEMPTS_IN_COMPANY + 3;
+const WATCH_MILLISECONDS = 10_000;
+/** Postgres refuses the data itself: a bad value, a broken constraint, a limit of its own. */
+const DATA_SQLSTATES = /^(22|23|54)/;
 
-class NothingPending extends Error {}
+/** Another run has applied these events, or changed one of their jobs. */
+class Overtaken extends Error {}
 
-/** Applies pending events, whichever server stored them. */
+/**
+ * Applies pending events, whichever server stored them.
+ *
+ * An attempt is counted before it is made, so that one which kills the server counts. Events with
+ * fewer attempts go first, and batches shrink with each attempt until the event at fault is alone.
+ * If it then fails for a reason that lies in its data, it is set aside. Any other failure, such as a
+ * full disk or a lost database, takes the count back.
+ *
+ * A death leaves no reason behind. So after one, the server first watches the lone event for a while
+ * without trying it: a server that keeps dying of something else dies then, which counts for
+ * nothing. The wait also lets another server finish an attempt that is only slow.
+ */
 export class EventDrain {
   private readonly turns = new Mutex();
   private waiting?: Promise<void>;
+  /** Counts to correct. They wait here while the database is out of reach. */
+  private corrections: PendingEvent[] = [];
+  /** By source. */
+  private readonly watched = new Map<number, PendingEvent & { since: number }>();
+  /** Of the turn under way. */
+  private failures: unknown[] = [];
 
   constructor(
     private readonly ingest: Ingest,
-    private readonly fold: Fold,
+    private readonly connector: EventConnector,
   ) {}
 
-  /** Resolves once the events stored so far are in the graph. Calls that wait share one turn. */
+  /**
+   * Resolves once the events stored so far are in the graph, apart from those that have failed.
+   * Rejects with what there is to log. Calls that wait share one turn.
+   */
   drain(): Promise<void> {
     this.waiting ??= this.turns.runExclusive(() => {
       this.waiting = undefined;
@@ -36,50 +77,140 @@ export class EventDrain {
     return this.turns.waitForUnlock();
   }
 
-  /** A source whose run fails does not hold up the others. */
+  /** Sources take turns, so that neither a backlog nor a failure of one holds up the others. */
   private async applyAll(): Promise<void> {
-    const sources = await this.ingest.db.query<{ name: string; events: number }>(sql`
-      SELECT name, count(*)::int AS events
-      FROM pending_event JOIN source ON source.id = source_id GROUP BY name`);
-    const failures: unknown[] = [];
-    for (const { name, events } of sources) {
+    const failures: unknown[] = (this.failures = []);
+    const backlogs = await listBacklogs(this.ingest.db);
+    for (let backlog; (backlog = backlogs.shift());) {
       try {
-        for (let done = 0; done < events; done += EVENTS_PER_RUN) await this.applySome(name);
+        if (await this.applyNext(backlog)) backlogs.push(backlog);
       } catch (error) {
-        if (!(error instanceof NothingPending)) failures.push(error);
+        failures.push(error);
       }
     }
+    if (failures.length > 1) throw new AggregateError(failures, messageOf(failures[0]));
     if (failures.length > 0) throw failures[0];
   }
 
-  /** No guard against a large removal: a job's producer could not answer it. */
-  private async applySome(source: string): Promise<void> {
-    const { ingest } = this;
-    const update = new JobUpdate(this.fold);
-    const runId = await openEventRun(ingest, source);
+  /** Tries one batch, and returns whether this turn should try another. */
+  private async applyNext(backlog: Backlog): Promise<boolean> {
+    await this.correctCounts();
+    const batch = await nextBatch(this.ingest.db, backlog);
+    if (batch.length === 0) return false;
+    const [first] = batch;
+    if (first.attempts > ATTEMPTS_IN_COMPANY && !this.hasWatched(backlog, first)) return false;
+    if (first.attempts >= MAX_ATTEMPTS) {
+      await this.giveUp(backlog, first, 'The server stopped each time that it was tried.');
+      return true;
+    }
+
+    // If the answer to this statement is lost, the count may still have been made.
+    this.corrections = batch;
+    const events = (this.corrections = await countAttempt(this.ingest.db, batch));
+    if (events.length === 0) return false;
     try {
-      await landRun(ingest, runId, {
-        async prepare(tx, run) {
-          const events = await takePending(tx, run.sourceId);
-          if (events.length === 0) throw new NothingPending();
-          for (const event of events) update.add(event);
-          return update.stage(tx, run);
+      await this.apply(backlog, events);
+    } catch (error) {
+      if (!(error instanceof Overtaken)) await this.judge(backlog, events, error);
+    } finally {
+      await this.correctCounts().catch(() => {});
+    }
+    // Events that have failed give way to a turn that waits with new ones.
+    return first.attempts === 0 || !this.waiting;
+  }
+
+  /** No guard against a large removal: a job's producer could not answer it. */
+  private async apply({ source }: Backlog, events: PendingEvent[]): Promise<void> {
+    const { db } = this.ingest;
+    const runId = await openEventRun(this.ingest, source);
+    const update = new JobUpdate(this.connector, runId);
+    try {
+      const ids = await failingOnError(db, runId, () =>
+        whileLeased(db, runId, () => this.stage(update, runId, events)),
+      );
+      // What is left is Postgres's work and a wait for the lock, which cannot kill this process
+      // unless Postgres runs inside it.
+      if (!db.embedded) await writeAttempts(db, events);
+      await landRun(this.ingest, runId, {
+        async prepare(tx) {
+          const taken = await tx.execute(sql`DELETE FROM pending_event WHERE id = ANY(${ids})`);
+          if (taken < ids.length || !(await update.isCurrent(tx))) throw new Overtaken();
+          return update.coverage(tx);
         },
-        landed: (tx, run) => update.save(tx, run),
+        landed: (tx) => update.save(tx),
       });
     } catch (error) {
-      // Another server was first, which is no failure to report.
-      if (error instanceof NothingPending)
-        await ingest.db.prisma.run.delete({ where: { id: runId } });
+      // Being overtaken is no failure to report.
+      if (error instanceof Overtaken) {
+        await db.execute(sql`
+          WITH problems AS (DELETE FROM run_problem WHERE run_id = ${runId})
+          DELETE FROM run WHERE id = ${runId}`);
+      }
       throw error;
     }
   }
-}
 
-function takePending(tx: Transaction, sourceId: number): Promise<JobEvent[]> {
-  return tx.query(sql`
-    DELETE FROM pending_event
-    WHERE id IN (
-      SELECT id FROM pending_event WHERE source_id = ${sourceId} ORDER BY id LIMIT ${EVENTS_PER_RUN})
-    RETURNING scope, history, warnings`);
+  /** Stages as many of the events' jobs as fit in a run, and returns the ids of their events. */
+  private async stage(update: JobUpdate, runId: number, events: PendingEvent[]): Promise<string[]> {
+    const { db } = this.ingest;
+    const rows = await db.query<JobEvent & { id: string }>(sql`
+      SELECT id::text, scope, history::text, warnings FROM pending_event
+      WHERE id = ANY(${idsOf(events)}) ORDER BY pending_event.id`);
+    if (rows.length === 0) throw new Overtaken();
+    for (const row of rows) await update.add(row);
+    await update.stage(db, RUN_CHARACTERS);
+
+    const scopes = new Set(update.scopes);
+    const staged = rows.filter(({ scope }) => scopes.has(scope));
+    const problems = new ProblemWriter(db, runId);
+    for (const { warnings } of staged) await problems.warn(warnings);
+    await problems.flush();
+    return idsOf(staged);
+  }
+
+  /** Decides which events a failed attempt counts against. Throws a failure that is not theirs. */
+  private async judge(backlog: Backlog, events: PendingEvent[], error: unknown): Promise<void> {
+    const [{ attempts }] = events;
+    const isTheirs =
+      error instanceof JobFailure ||
+      (error instanceof DatabaseError && DATA_SQLSTATES.test(error.code ?? ''));
+    if (!isTheirs && error instanceof UserError) throw error;
+
+    if (attempts < ATTEMPTS_IN_COMPANY) {
+      // A failure of unknown cause, such as a time limit, shrinks the batch too.
+      this.corrections = events.map((event) =>
+        error instanceof JobFailure && error.scope !== event.scope
+          ? event
+          : { ...event, attempts: attempts + 1 },
+      );
+    } else if (isTheirs) {
+      const reason = error instanceof JobFailure ? error.reason : 'The database refused it.';
+      await this.giveUp(backlog, events[0], reason, error);
+    }
+    if (!isTheirs) throw error;
+  }
+
+  private async giveUp(
+    backlog: Backlog,
+    event: PendingEvent,
+    reason: string,
+    cause?: unknown,
+  ): Promise<void> {
+    const message = await setAside(this.ingest, backlog, event, reason);
+    if (message) this.failures.push(new Error(message, { cause }));
+  }
+
+  private hasWatched({ sourceId }: Backlog, event: PendingEvent): boolean {
+    const watched = this.watched.get(sourceId);
+    if (watched?.id === event.id && watched.attempts === event.attempts) {
+      return performance.now() - watched.since >= WATCH_MILLISECONDS;
+    }
+    this.watched.set(sourceId, { ...event, since: performance.now() });
+    return false;
+  }
+
+  private async correctCounts(): Promise<void> {
+    if (this.corrections.length > 0) await writeAttempts(this.ingest.db, this.corrections);
+    this.corrections = [];
+  }
 }

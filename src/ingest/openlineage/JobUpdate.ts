@@ -1,87 +1,166 @@
+import { promisify } from 'node:util';
+import { deflateRaw, inflateRaw } from 'node:zlib';
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
-import type { IncomingRecord, Problem } from '../../model/records';
+import { quote, UserError } from '../../model/errors';
+import type { IncomingRecord } from '../../model/records';
 import type { Coverage } from '../apply/planChanges';
 import { ensureScopes } from '../runs/ensureScopes';
-import { insertProblems } from '../runs/insertProblems';
-import type { OpenRun } from '../runs/readOpenRun';
+import { readOpenRun } from '../runs/readOpenRun';
 import { stageRecords } from '../runs/stageRecords';
-import type { Fold, JobEvent } from './Fold';
+import type { EventConnector, JobEvent, MergedJob } from './EventConnector';
+import { ProblemWriter } from './ProblemWriter';
 
-const EVENTS_BETWEEN_MERGES = 50;
-const HISTORIES_AT_ONCE = 200;
+/** A job's events are merged as they come, so that memory grows with jobs and not with events. */
+const EVENTS_BETWEEN_MERGES = 200;
+const CHARACTERS_BETWEEN_MERGES = 16_000_000;
+const CHARACTERS_SAVED_AT_ONCE = 4_000_000;
+const MAX_HELD_MEGABYTES = 256;
+/** What holding a history costs besides its compressed text. */
+const OVERHEAD_BYTES = 200;
+
+interface Job {
+  /** The new events' histories, compressed. */
+  events: Uint8Array[];
+  /** The length of those that have not been merged with each other. */
+  characters: number;
+  /** The stored history with the events merged in, compressed. */
+  merged?: Uint8Array;
+  /** Names the transaction that wrote the stored history, if there is one. */
+  version?: string;
+}
+
+/** A failure that one job's events or history caused. */
+export class JobFailure extends UserError {
+  constructor(
+    readonly scope: string,
+    readonly reason: string,
+  ) {
+    super(`The events of ${quote(scope)} cannot be applied. ${reason}`);
+  }
+}
 
 /**
- * Folds new events into their jobs' stored histories, and makes a run of the result.
+ * Merges new events into their jobs' stored histories, and makes a run of the result.
  *
- * `stage` and `save` both run in the transaction that applies the run, under the write lock. So
- * a fold always starts from the last one that landed, however many servers there are, and the
- * histories and the graph change together or not at all.
+ * `stage` does the slow part, one job at a time, and needs no lock. It notes the version of each
+ * history that it starts from. Under the write lock, `isCurrent` tells whether another run has
+ * replaced one since, and `save` commits the new histories with the graph. So a merge that lands
+ * always started from the last one that landed, however many servers there are.
  */
 export class JobUpdate {
-  /** By scope. Merged as they come, so that memory grows with the jobs and not with the events. */
-  private readonly histories = new Map<string, unknown[]>();
-  private readonly warnings = new Map<string, Problem>();
-  private readonly errors: Problem[] = [];
+  private readonly jobs = new Map<string, Job>();
+  private heldBytes = 0;
+  private sourceId = 0;
+  /** The jobs that `stage` reached. */
+  scopes: string[] = [];
 
-  constructor(private readonly fold: Fold) {}
+  constructor(
+    private readonly connector: EventConnector,
+    private readonly runId: number,
+  ) {}
 
-  add({ scope, history, warnings }: JobEvent): void {
-    const all = [...(this.histories.get(scope) ?? []), history];
-    this.histories.set(scope, all.length < EVENTS_BETWEEN_MERGES ? all : [this.fold.merge(all)]);
-    this.warn(warnings);
+  async add({ scope, history }: Pick<JobEvent, 'scope' | 'history'>): Promise<void> {
+    const job = this.jobs.get(scope) ?? { events: [], characters: 0 };
+    this.jobs.set(scope, job);
+    job.events.push(await this.hold(history));
+    job.characters += history.length;
+    if (job.events.length < EVENTS_BETWEEN_MERGES && job.characters < CHARACTERS_BETWEEN_MERGES)
+      return;
+    const merged = await this.merge(scope, job.events);
+    for (const event of job.events) this.release(event);
+    job.events = [await this.hold(merged.history)];
+    job.characters = 0;
   }
 
-  /** Reports an event that could not be read. */
-  skip(error: Omit<Problem, 'severity'>): void {
-    this.errors.push({ ...error, severity: 'ERROR' });
+  /** Stages all that the jobs claim. It takes no further job once histories and records pass `characters`. */
+  async stage(db: Transaction, characters = Infinity): Promise<void> {
+    this.sourceId = (await readOpenRun(db, this.runId)).sourceId;
+    this.scopes = [];
+    await stageRecords(db, this.runId, this.records(db, characters));
   }
 
-  /** Stages all that the jobs now claim, as a snapshot of their scopes. */
-  async stage(tx: Transaction, { id, sourceId }: OpenRun): Promise<Coverage> {
-    const scopes = [...this.histories.keys()];
-    const stored = await tx.query<JobEvent>(sql`
-      SELECT scope, history FROM job_history WHERE source_id = ${sourceId} AND scope = ANY(${scopes})`);
-    for (const row of stored) this.add({ ...row, warnings: [] });
-    await stageRecords(tx, id, this.records());
+  async isCurrent(tx: Transaction): Promise<boolean> {
+    const versions = this.scopes.map((scope) => this.jobs.get(scope)!.version ?? null);
+    const replaced = await tx.query(sql`
+      SELECT FROM unnest(${this.scopes}::text[], ${versions}::text[]) AS job (scope, version)
+      WHERE version IS DISTINCT FROM (
+        SELECT xmin::text FROM job_history WHERE source_id = ${this.sourceId} AND scope = job.scope)
+      LIMIT 1`);
+    return replaced.length === 0;
+  }
 
-    const problems = [...this.errors, ...this.warnings.values()];
-    if (problems.length > 0) {
-      await tx.execute(insertProblems(sql`SELECT ${id}::int, 0`, problems));
-      await tx.execute(sql`
-        UPDATE run SET received = received + ${this.errors.length}, invalid = invalid + ${this.errors.length}
-        WHERE id = ${id}`);
-    }
-    const keys = scopes.map((name) => ({ sourceId, origin: 'declared' as const, name }));
+  /** The run is a snapshot of its jobs' scopes. */
+  async coverage(tx: Transaction): Promise<Coverage> {
+    const { sourceId } = this;
+    const keys = this.scopes.map((name) => ({ sourceId, origin: 'declared' as const, name }));
     return { scopeIds: await ensureScopes(tx, keys) };
   }
 
-  async save(tx: Transaction, { sourceId }: OpenRun): Promise<void> {
-    const rows = [...this.histories].map(([scope, [history]]) => ({ scope, history }));
-    while (rows.length > 0) {
+  async save(tx: Transaction): Promise<void> {
+    let rows: string[] = [];
+    let characters = 0;
+    for (const [index, scope] of this.scopes.entries()) {
+      const history = await expand(this.jobs.get(scope)!.merged!);
+      rows.push(`{"scope":${JSON.stringify(scope)},"history":${history}}`);
+      characters += history.length;
+      if (characters < CHARACTERS_SAVED_AT_ONCE && index < this.scopes.length - 1) continue;
       await tx.execute(sql`
         INSERT INTO job_history (source_id, scope, history)
-        SELECT ${sourceId}, scope, history
-        FROM jsonb_to_recordset(${JSON.stringify(rows.splice(0, HISTORIES_AT_ONCE))}::jsonb)
-          AS job (scope text, history jsonb)
+        SELECT ${this.sourceId}, scope, history
+        FROM jsonb_to_recordset(${`[${rows}]`}::jsonb) AS job (scope text, history jsonb)
         ON CONFLICT (source_id, scope) DO UPDATE SET history = excluded.history`);
+      [rows, characters] = [[], 0];
     }
   }
 
-  /** Leaves each job with its one merged history. */
-  private *records(): Generator<IncomingRecord> {
-    for (const [scope, parts] of this.histories) {
-      const history = this.fold.merge(parts);
-      this.histories.set(scope, [history]);
-      const { records, warnings } = this.fold.observe(history);
-      this.warn(warnings);
-      for (const record of records) yield { value: { ...record, scope } };
+  private async *records(db: Transaction, characters: number): AsyncGenerator<IncomingRecord> {
+    const problems = new ProblemWriter(db, this.runId);
+    for (const [scope, job] of this.jobs) {
+      if (characters <= 0) break;
+      const [stored] = await db.query<{ history: string; version: string }>(sql`
+        SELECT history::text, xmin::text AS version FROM job_history
+        WHERE source_id = ${this.sourceId} AND scope = ${scope}`);
+      const { history, records, warnings } = await this.merge(scope, job.events, stored?.history);
+      if (job.merged) this.release(job.merged);
+      job.merged = await this.hold(history);
+      job.version = stored?.version;
+      this.scopes.push(scope);
+      await problems.warn(warnings);
+      characters -= history.length;
+      for (const record of records) {
+        characters -= record.length;
+        yield { value: { ...JSON.parse(record), scope } };
+      }
     }
+    await problems.flush();
   }
 
-  private warn(warnings: JobEvent['warnings']): void {
-    for (const warning of warnings) {
-      this.warnings.set(`${warning.uri} ${warning.message}`, { ...warning, severity: 'WARNING' });
-    }
+  private async merge(scope: string, events: Uint8Array[], stored?: string): Promise<MergedJob> {
+    const histories = stored ? [stored] : [];
+    for (const event of events) histories.push(await expand(event));
+    return this.connector.merge(histories).catch((error) => {
+      throw error instanceof UserError ? new JobFailure(scope, error.message) : error;
+    });
   }
+
+  private async hold(history: string): Promise<Uint8Array> {
+    // Copied, since zlib returns a view that keeps a larger buffer alive.
+    const compressed = new Uint8Array(await promisify(deflateRaw)(history, { level: 1 }));
+    this.heldBytes += compressed.length + OVERHEAD_BYTES;
+    if (this.heldBytes <= MAX_HELD_MEGABYTES * 2 ** 20) return compressed;
+    throw new UserError(
+      `The jobs of these events take more than the limit of ${MAX_HELD_MEGABYTES} MB when ` +
+        'compressed. Nothing was changed. Import them in several parts, which add up.',
+      'BODY_TOO_LARGE',
+    );
+  }
+
+  private release(compressed: Uint8Array): void {
+    this.heldBytes -= compressed.length + OVERHEAD_BYTES;
+  }
+}
+
+async function expand(compressed: Uint8Array): Promise<string> {
+  return (await promisify(inflateRaw)(compressed)).toString();
 }

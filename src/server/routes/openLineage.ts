@@ -2,14 +2,14 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { type Request, Router } from 'express';
 import { z } from 'zod';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
-import type { JobEvent } from '../../ingest/openlineage/Fold';
+import type { JobEvent, Warning } from '../../ingest/openlineage/EventConnector';
+import { retrySetAside, storeEvents } from '../../ingest/openlineage/eventQueue';
 import { importEvents } from '../../ingest/openlineage/importEvents';
-import { storeEvents } from '../../ingest/openlineage/storeEvents';
 import type { Upload } from '../../model/access';
 import { UserError } from '../../model/errors';
 import { needs } from '../access/needs';
 import { jsonBody } from '../limits/jsonBody';
-import { openLineageFold as fold } from '../openLineageFold';
+import { openLineageFold as connector } from '../openLineageFold';
 import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
 import { answerReport } from './answerReport';
@@ -18,69 +18,88 @@ import { readUpload } from './readUpload';
 
 /** Long enough that a read usually follows its write, and well within a producer's time-out. */
 const DRAIN_WAIT_MILLISECONDS = 1_000;
-const EVENTS_BETWEEN_PAUSES = 50;
 const MAX_BATCH = 10_000;
+const MAX_WARNINGS = 10_000;
 
 const receiverQuery = z.object({ source: z.string().default(OPENLINEAGE_SOURCE) });
+const batchQuery = receiverQuery.extend({ retry: flag });
 const importQuery = z.strictObject({ force: flag, dryRun: flag });
+
+interface BatchOutcome {
+  failures: object[];
+  warnings: Warning[];
+  warningCount: number;
+}
 
 /** The two routes of the OpenLineage standard, and one that applies a file of events as a run. */
 export function openLineageRoutes(services: Services): Router {
   const json = jsonBody(services.settings);
+  const { db } = services.ingest;
   return Router()
     .post('/api/v1/lineage', needs(toReceive), json, async (request, response) => {
       if (Array.isArray(request.body)) {
         throw new UserError('This route takes one event. Send a list to /api/v1/lineage/batch.');
       }
-      const event = fold.read(request.body);
-      await accept(services, request, [event]);
+      const event = connector.read(request.body);
+      await storeEvents(db, parseQuery(receiverQuery, request).source, [event]);
+      await awaitDrain(services);
       response.json({ status: 'success', warnings: event.warnings });
     })
     .post('/api/v1/lineage/batch', needs(toReceive), json, async (request, response) => {
-      const { events, failures } = await readBatch(request.body);
-      await accept(services, request, events);
-      const [successful, failed] = [events.length, failures.length];
-      const received = successful + failed;
+      const { source, retry } = parseQuery(batchQuery, request);
+      const { body } = request;
+      if (!Array.isArray(body) || body.length > MAX_BATCH) {
+        throw new UserError(`This route takes a list of at most ${MAX_BATCH} events.`);
+      }
+      const outcome: BatchOutcome = { failures: [], warnings: [], warningCount: 0 };
+      await storeEvents(db, source, readBatch(body, outcome));
+      const retried = retry ? await retrySetAside(db, source) : undefined;
+      await awaitDrain(services);
+      const [received, failed] = [body.length, outcome.failures.length];
+      const successful = received - failed;
       response.json({
         status: failed === 0 ? 'success' : 'partial_success',
         summary: { received, successful, failed, retriable: 0, non_retriable: failed },
-        failed_events: failures,
-        warnings: events.flatMap((event) => event.warnings),
+        failed_events: outcome.failures,
+        warnings: listWarnings(outcome),
+        retried,
       });
     })
     .post('/v1/sources/:source/openlineage', needs(importOptions), async (request, response) => {
       const options = importOptions(request);
       const { graph, ingest } = requestContext(services, request);
       const events = readUpload(request, services.settings);
-      const runId = await importEvents(ingest, fold, options, events);
+      const runId = await importEvents(ingest, connector, options, events);
       await answerReport(response, graph, runId);
     });
 }
 
-async function accept(services: Services, request: Request, events: JobEvent[]): Promise<void> {
-  const { ingest, eventDrain, log } = services;
-  await storeEvents(ingest.db, parseQuery(receiverQuery, request).source, events);
-  // The events are safe now. If this drain fails, the upkeep tries again.
+/** The events are safe by now. If this drain fails, the upkeep tries again. */
+async function awaitDrain({ eventDrain, log }: Services): Promise<void> {
   const drained = eventDrain.drain().catch((err) => log.warn({ err }, 'Could not apply events.'));
   await Promise.race([drained, setTimeout(DRAIN_WAIT_MILLISECONDS, undefined, { ref: false })]);
 }
 
-async function readBatch(body: unknown): Promise<{ events: JobEvent[]; failures: object[] }> {
-  if (!Array.isArray(body) || body.length > MAX_BATCH) {
-    throw new UserError(`This route takes a list of at most ${MAX_BATCH} events.`);
-  }
-  const events: JobEvent[] = [];
-  const failures: object[] = [];
+/** Reads events as they are stored, since together they can be far larger than the body. */
+async function* readBatch(body: unknown[], outcome: BatchOutcome): AsyncGenerator<JobEvent> {
   for (const [index, value] of body.entries()) {
-    if (index % EVENTS_BETWEEN_PAUSES === 0) await setImmediate();
+    await setImmediate();
     try {
-      events.push(fold.read(value));
+      const event = connector.read(value);
+      outcome.warnings.push(...event.warnings.slice(0, MAX_WARNINGS - outcome.warnings.length));
+      outcome.warningCount += event.warnings.length;
+      yield event;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      failures.push({ index, reason: error.message, retriable: false });
+      outcome.failures.push({ index, reason: error.message, retriable: false });
     }
   }
-  return { events, failures };
+}
+
+function listWarnings({ warnings, warningCount }: BatchOutcome): Warning[] {
+  const more = warningCount - warnings.length;
+  const message = `${more} more warnings are only in the reports of the runs that apply the events.`;
+  return more > 0 ? [...warnings, { code: 'MORE_WARNINGS', message }] : warnings;
 }
 
 function toReceive(request: Request): Upload {
