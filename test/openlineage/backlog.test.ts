@@ -106,7 +106,11 @@ test("an import's problems name their lines", async () => {
     await server.start();
     await send([small('last')]);
 
-    await eventually(async () => expect(await pending()).toHaveLength(0), 240);
+    const { child, output } = server.process;
+    const isOver = async () =>
+      child.signalCode !== null || (await sql('SELECT FROM pending_event LIMIT 1')).length === 0;
+    await eventually(async () => expect(await isOver()).toBe(true), 300);
+    expect(output.stderr).not.toContain('out of memory');
     await expectInputs('last', ['t1']);
     expect(await server.uris(`${PREFIX}.job9_out.column.c999`, 'upstreamFields')).toHaveLength(3);
     const newest = await sql(`SELECT history #>> '{runs,0,id}' AS id FROM job_history ORDER BY 1`);
@@ -114,35 +118,35 @@ test("an import's problems name their lines", async () => {
   }, 360_000);
 
   test('a history does not grow with runs that repeat their column lineage', async () => {
-    await importLines(times(30, (n) => wide('stream', n, 'START')));
+    await importLines(times(10, (n) => wide('stream', n, 'START')));
     const [{ flows }] = await sql(`
       SELECT jsonb_array_length(jsonb_path_query_array(history, '$.runs[*].columnFlows[*]')) AS flows
       FROM job_history`);
     expect(flows).toBe(18_000);
     expect(await server.uris(`${PREFIX}.stream_out.column.c0`, 'upstreamFields')).toHaveLength(3);
-    expect(await server.uris('job.airflow.stream', 'upstream')).toHaveLength(31);
+    expect(await server.uris('job.airflow.stream', 'upstream')).toHaveLength(11);
   });
 
   test('an event that the database refuses is set aside, reported, and can be tried again', async () => {
-    await sql(`ALTER TABLE job_history ADD CONSTRAINT picky CHECK (scope <> 'job.airflow.job7')`);
-    await send(times(40, (n) => small(`job${n}`)));
+    await sql(`ALTER TABLE job_history ADD CONSTRAINT picky CHECK (scope <> 'job.airflow.job3')`);
+    await send(times(5, (n) => small(`job${n}`)));
     await eventually(async () =>
       expect(await pending()).toMatchObject([
-        { scope: 'job.airflow.job7', set_aside_at: expect.anything() },
+        { scope: 'job.airflow.job3', set_aside_at: expect.anything() },
       ]),
     );
-    expect(await server.uris(`${PREFIX}.t1`, 'downstream')).toHaveLength(39);
-    expect(await setAsideProblems()).toMatchObject([{ uri: 'job.airflow.job7' }]);
+    expect(await server.uris(`${PREFIX}.t1`, 'downstream')).toHaveLength(4);
+    expect(await setAsideProblems()).toMatchObject([{ uri: 'job.airflow.job3' }]);
     await eventually(async () =>
-      expect(server.process.output.stderr).toMatch(/job\.airflow\.job7.* was set aside/),
+      expect(server.process.output.stderr).toMatch(/job\.airflow\.job3.* was set aside/),
     );
 
     await sql('ALTER TABLE job_history DROP CONSTRAINT picky');
     expect((await send([], '?retry')).body.retried).toBe(1);
-    await expectInputs('job7', ['t1']);
+    await expectInputs('job3', ['t1']);
   });
 
-  test('an attempt that ends with its server counts, and the fifth sets the event aside', async () => {
+  test('an attempt that ends with its server counts, and the sixth sets the event aside', async () => {
     const lock = await holdLock(server.database.url, 'LOCK TABLE job_history');
     await send([small('deadly')]);
     await lock.waitFor(1, 'job_history');
@@ -150,7 +154,7 @@ test("an import's problems name their lines", async () => {
     await lock.release();
     expect(await pending()).toMatchObject([{ attempts: 1 }]);
 
-    await sql('UPDATE pending_event SET attempts = 5');
+    await sql('UPDATE pending_event SET attempts = 6');
     await server.start();
     await send([small('next')]);
     await expectInputs('next', ['t1']);

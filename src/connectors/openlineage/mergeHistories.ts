@@ -37,7 +37,10 @@ function mergeRun(parts: Run[]): Run {
   const latest = (mentions: Mention[]): Mention[] => newest(mentions, keyOf).slice(0, MAX_DATASETS);
   const outputs = latest(parts.flatMap((part) => part.outputs));
   const written = new Set(outputs.map(keyOf));
-  const flows = distinct(parts.flatMap((part) => part.columnFlows));
+  const flows = distinct(
+    parts.flatMap((part) => part.columnFlows),
+    flowKey,
+  );
   return {
     id: parts[0].id,
     startedAt: Math.min(...parts.map((part) => part.startedAt)),
@@ -61,8 +64,8 @@ function thinColumnFlows(runs: Run[]): Run[] {
   const count = (some: Run[]): number => some.reduce((sum, run) => sum + run.columnFlows.length, 0);
   if (runs.length < 2 || count(runs) <= COLUMN_FLOWS) return runs;
   const current = new Set(currentRuns(runs));
-  const seen = new Set<string | undefined>();
-  const isNew = (flow: ColumnFlow): boolean => seen.size < seen.add(stringify(flow)).size;
+  const seen = new Set<string>();
+  const isNew = (flow: ColumnFlow): boolean => seen.size < seen.add(flowKey(flow)).size;
   return runs.map((run, age) => {
     const columnFlows = current.has(run) ? run.columnFlows.filter(isNew) : [];
     return count(runs.slice(0, age + 1)) <= COLUMN_FLOWS ? run : { ...run, columnFlows };
@@ -78,9 +81,25 @@ function newest<Item extends { at: number }>(items: Item[], key: (item: Item) =>
 }
 
 /** In the order of their content. */
-function distinct<Item extends object>(items: Item[]): Item[] {
-  const byContent = new Map(items.map((item) => [stringify(item) ?? '', item]));
+function distinct<Item extends object>(
+  items: Item[],
+  content = (item: Item): string => stringify(item) ?? '',
+): Item[] {
+  const byContent = new Map(items.map((item) => [content(item), item]));
   return [...byContent].sort(([a], [b]) => compare(a, b)).map(([, item]) => item);
+}
+
+/** Flows are most of a wide job's history, and this is quicker than sorting each one's keys. */
+function flowKey({ clause, input, inputColumn, output, outputColumn }: ColumnFlow): string {
+  return JSON.stringify([
+    clause,
+    input.name,
+    input.namespace,
+    inputColumn,
+    output.name,
+    output.namespace,
+    outputColumn,
+  ]);
 }
 
 function compare(a: string, b: string): number {

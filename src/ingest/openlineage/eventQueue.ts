@@ -14,7 +14,7 @@ const CHARACTERS_STORED_AT_ONCE = 4_000_000;
 const MEASURED_AT_ONCE = 200;
 const BATCH_BYTES = 16_000_000;
 /** By the number of attempts so far. After these, an event is tried alone. */
-const BATCH_EVENTS = [1_000, 30];
+const BATCH_EVENTS = [1_000, 200, 15];
 export const ATTEMPTS_IN_COMPANY = BATCH_EVENTS.length;
 
 /** A source's events up to one of them. */
