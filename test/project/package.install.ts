@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { table } from '../support/observe';
 import { scratchFile, scratchFolder } from '../support/scratch';
@@ -16,15 +17,37 @@ function pack() {
   );
 }
 
+function install(specifier: string) {
+  const home = scratchFolder({ 'package.json': '{}' });
+  run(home, 'npm', 'install', specifier);
+  return join(home, 'node_modules/.bin/headwater');
+}
+
+/** Keeps only what docs/install.md says that a server needs. */
+function pruneClone() {
+  const [clone, home] = [scratchFolder(), scratchFolder()];
+  run(ROOT, 'git', 'clone', ROOT, clone);
+  run(clone, 'npm', 'ci');
+  run(clone, 'npm', 'prune', '--omit=dev', '--omit=optional', '--ignore-scripts');
+  mkdirSync(join(home, 'prisma'));
+  for (const path of ['package.json', 'dist', 'prisma/migrations', 'node_modules']) {
+    renameSync(join(clone, path), join(home, path));
+  }
+  expect(readdirSync(join(home, 'node_modules'))).not.toContain('prisma');
+  return join(home, 'dist/cli/main.js');
+}
+
 test.each([
-  ['npm pack', pack],
-  ['a git URL', () => `git+file://${ROOT}#${run(ROOT, 'git', 'rev-parse', 'HEAD').trim()}`],
+  ['npm pack', () => install(pack())],
+  [
+    'a git URL',
+    () => install(`git+file://${ROOT}#${run(ROOT, 'git', 'rev-parse', 'HEAD').trim()}`),
+  ],
+  ['a pruned clone', pruneClone],
 ])(
   'installed from %s, it serves, takes an upload and keeps it over a restart',
-  async (_, specifier) => {
-    const home = scratchFolder({ 'package.json': '{}' });
-    run(home, 'npm', 'install', specifier());
-    const bin = join(home, 'node_modules/.bin/headwater');
+  async (_, installCommand) => {
+    const [home, bin] = [scratchFolder(), installCommand()];
     const database = { flags: ['--data-dir', join(home, 'data')], drop: async () => {} };
     const server = await new TestServer({ bin, database }).start();
     try {
@@ -33,9 +56,10 @@ test.each([
         properties: { type: 'table', name: 'v', raw_code: 'select a from t' },
       };
       const file = scratchFile('two.json', JSON.stringify([table('db.s.t'), view]));
-      expect(run(home, bin, 'upload', file, '--source', 's', '--url', server.url)).toContain(
-        '2 created',
-      );
+      const upload = [bin, 'upload', file, '--source', 's', '--url', server.url];
+      // npm makes an installed command executable, and a clone's is started with node.
+      const [program, ...args] = bin.endsWith('.js') ? [process.execPath, ...upload] : upload;
+      expect(run(home, program, ...args)).toContain('2 created');
       await server.kill();
       await server.start();
       expect(await server.uris('db.s.v', 'upstream')).toEqual(['db.s.t']);
