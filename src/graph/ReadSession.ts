@@ -40,8 +40,7 @@ export class ReadSession {
   /** Statements and batches heed it by themselves. Other long work must pause through it. */
   readonly deadline: Deadline;
   readonly primary: Snapshot;
-  /** Walks take turns, so that a request with many holds the event loop no longer than with one. */
-  readonly walks = new Mutex();
+  private readonly turns = new Mutex();
   private replica?: Promise<Snapshot | undefined>;
   private indexVersion?: Promise<IndexVersion | undefined>;
   private graphRevision?: Revision;
@@ -75,6 +74,17 @@ export class ReadSession {
   /** The edges in memory at this revision. Undefined while the index loads, or if it is off. */
   async index(): Promise<IndexVersion | undefined> {
     return (this.indexVersion ??= this.store.index?.at(this.primary));
+  }
+
+  /**
+   * For walks and other long work. They take turns, so that a request with many holds the event
+   * loop, and scratch memory, no more than a request with one. A turn must not ask for another.
+   */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.turns.runExclusive(async () => {
+      if (this.deadline.needsPause) await this.deadline.pause();
+      return work();
+    });
   }
 
   /** What the graph that was read is known to lack. */

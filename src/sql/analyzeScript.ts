@@ -7,6 +7,7 @@ import { Catalog } from './lineage/Catalog';
 import { Findings } from './lineage/Findings';
 import { resolveStatement } from './lineage/resolveStatement';
 import { qualify } from './qualify';
+import { sizeOfResults } from './sizeOfResults';
 import { type FaultCode, SqlFault } from './SqlFault';
 import { readStatement } from './syntax/readStatement';
 import { Cursor, type Reading } from './text/Cursor';
@@ -32,11 +33,13 @@ export function analyzeScript(
   const positions = new Positions(script.sql);
   const results: SqlStatement[] = [];
   let position = 0;
+  let bytesLeft = script.maxBytes ?? Infinity;
   for (const tokens of splitScript(script.sql, script.dialect)) {
     const { start } = tokens[0];
     const { line } = positions.of(start);
     const describe = (fault: SqlFault): Problem =>
       toProblem(fault, positions.of(Math.max(fault.offset, start)));
+    const earlier = results.length;
     try {
       const failure = script.failures?.get(position);
       if (failure) throw new SqlFault(failure.code, failure.cause, start);
@@ -46,6 +49,16 @@ export function analyzeScript(
     } catch (error) {
       if (error instanceof ParserCrash) throw error;
       results.push(unanalyzed(line, describe(toFault(error, start))));
+    }
+    bytesLeft -= sizeOfResults(results.slice(earlier));
+    if (bytesLeft < 0) {
+      const cause = 'the lineage from this statement on is too large for one answer';
+      results.splice(
+        earlier,
+        Infinity,
+        unanalyzed(line, describe(new SqlFault('SQL_TOO_LONG', cause, start))),
+      );
+      break;
     }
     position++;
     onProgress?.(position);

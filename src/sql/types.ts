@@ -12,6 +12,8 @@ export interface SqlRequest {
   defaultSchema?: string;
   /** Matched without case. A table that is missing here has unknown columns. */
   schemas?: TableSchema[];
+  /** The most memory that the results may take. The script is read up to there, and the rest reported. */
+  maxBytes?: number;
 }
 
 export interface TableSchema {

@@ -1,7 +1,9 @@
 import { eventually } from '../support/eventually';
+import { expectWholeRevisions } from '../support/expectWholeRevisions';
 import { table } from '../support/observe';
 import { runSql } from '../support/TestDatabase';
 import { TestServer } from '../support/TestServer';
+import { times } from '../support/times';
 import { holdLock } from './holdLock';
 import { Postgres, useServices } from './Postgres';
 import { listedVersion, repeat, sendVersion, walkedVersion } from './versions';
@@ -23,17 +25,15 @@ beforeAll(async () => {
 afterAll(() => Promise.all(servers.map((server) => server.kill('SIGKILL'))));
 
 async function expectReplicaToServe() {
+  const lookUps = async () => {
+    const scans = `SELECT idx_scan + seq_scan AS scans FROM pg_stat_user_tables WHERE relname = 'resource'`;
+    return Number((await runSql(replica.via(writer.database), scans))[0].scans);
+  };
+  const before = await lookUps();
   await eventually(async () => {
-    const [{ now }] = await runSql(replica.url, 'SELECT now()::text');
-    await reader.resource('root', 'uri');
-    const served = await runSql(
-      replica.url,
-      `SELECT FROM pg_stat_activity
-       WHERE application_name = 'headwater' AND query_start > $1 AND query NOT LIKE '%FROM revision%'`,
-      [now],
-    );
-    expect(served.length).toBeGreaterThan(0);
-  }, 20);
+    await Promise.all(times(10, () => reader.resource('root', 'uri')));
+    expect(await lookUps()).toBeGreaterThan(before + 50);
+  }, 30);
 }
 
 async function expectToReadBack(uri: string) {
@@ -49,6 +49,10 @@ test('every read after an upload sees it, on any server, while others read', asy
     expect(await Promise.all([listedVersion(writer), walkedVersion(reader)])).toEqual([n, n]);
   }
   await stopReading();
+});
+
+test('while runs land, each answer is true of one revision, on the replica too', async () => {
+  await expectWholeRevisions(writer, servers, 3);
 });
 
 test('the replica serves reads once it has caught up', async () => {

@@ -2,15 +2,13 @@ import { gzipSync } from 'node:zlib';
 import { getIntrospectionQuery } from 'graphql';
 import { column, observe, table } from '../support/observe';
 import { useServer } from '../support/TestServer';
+import { aliases, times } from '../support/times';
 
 const MB = 1024 * 1024;
 const TABLES = 2_000;
 
 const server = useServer({ env: { NODE_OPTIONS: '--max-old-space-size=512' } });
 
-const times = <Item>(count: number, make: (index: number) => Item) =>
-  Array.from({ length: count }, (_, index) => make(index));
-const aliases = (count: number, field: string) => times(count, (n) => `a${n}: ${field}`).join(' ');
 const everyTable = (fields: string) =>
   `{ resources(first: 10000, types: ["table"]) { nodes { ${fields} } } }`;
 

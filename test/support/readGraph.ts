@@ -10,13 +10,29 @@ const FIELDS = `fragment Fields on Resource {
 
 /** What the server says of these URIs, in the shape that `GraphModel.graph` gives. */
 export async function readGraph(server: TestServer, uris: string[], asOf?: string) {
+  return (await readGraphWith(server, uris, '', asOf)).graph;
+}
+
+/** The same, with the answers to further root fields of the same request. */
+export async function readGraphWith(
+  server: TestServer,
+  uris: string[],
+  more: string,
+  asOf?: string,
+) {
   const fields = uris.map(
     (uri, i) => `r${i}: resource(uri: ${JSON.stringify(uri)}, asOf: $asOf) { ...Fields }`,
   );
-  const data = await server.query(`query ($asOf: DateTime) { ${fields.join(' ')} } ${FIELDS}`, {
-    asOf,
-  });
-  return Object.fromEntries(uris.map((uri, i) => [uri, data[`r${i}`] && simplify(data[`r${i}`])]));
+  const data = await server.query(
+    `query ($asOf: DateTime) { ${fields.join(' ')} ${more} } ${FIELDS}`,
+    {
+      asOf,
+    },
+  );
+  const graph = Object.fromEntries(
+    uris.map((uri, i) => [uri, data[`r${i}`] && simplify(data[`r${i}`])]),
+  );
+  return { graph, more: Object.entries(data).filter(([name]) => !/^r\d+$/.test(name)) };
 }
 
 function simplify(resource) {

@@ -24,6 +24,22 @@ test('an unknown resource or run is said to be so', async () => {
   await expectHeading('There is no run 99');
 });
 
+test("a page shows the server's warnings about what an answer may lack", async () => {
+  const warnings = [{ code: 'LINEAGE_PENDING', message: 'Some SQL is <b>waiting</b>.' }];
+  await tab.page.route(
+    '**/graphql',
+    async (route) => {
+      const answer = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...answer, extensions: { warnings } } });
+    },
+    { times: 1 },
+  );
+  await tab.open('/');
+  await tab.page.getByRole('note').getByText(warnings[0].message).waitFor();
+  await tab.button('Reload').click();
+  await expectCount(tab.page.getByRole('note'), 0);
+});
+
 test('a page says that it is loading, and that it failed, and tries again', async () => {
   await server.upload('shop', [table('shop.orders')]);
   const held = new Promise<() => Promise<void>>((resolve) => {

@@ -1,6 +1,7 @@
 import { Args, Ctx, Query, Resolver } from 'type-graphql';
 import { z } from 'zod';
 import { UserError } from '../../model/errors';
+import { sizeOfResults } from '../../sql/sizeOfResults';
 import type * as analysis from '../../sql/types';
 import { AnalyzeSqlArgs } from '../args/AnalyzeSqlArgs';
 import type { Context } from '../Context';
@@ -10,13 +11,18 @@ import { SqlStatement } from '../types/SqlStatement';
 export class SqlResolver {
   @Query(() => [SqlStatement], { description: 'The lineage of some SQL. Nothing is stored.' })
   async analyzeSql(
-    @Ctx() { ingest }: Context,
+    @Ctx() { ingest, graph: { deadline, budget } }: Context,
     @Args() args: AnalyzeSqlArgs,
   ): Promise<SqlStatement[]> {
-    const statements = await ingest.analyzer.analyze({
+    const request = {
       ...args,
       schemas: parseSchemas(args.schemas),
-    });
+      maxBytes: budget.bytesLeft / 2,
+    };
+    const stop = new AbortController();
+    const work = ingest.analyzer.analyze(request, stop.signal);
+    const statements = await deadline.race(work, () => stop.abort());
+    budget.hold(sizeOfResults(statements));
     return statements.map(withDottedNames);
   }
 }

@@ -55,9 +55,8 @@ export class ImpactAnalysis {
   async affected(request: ResourceFilter & PageRequest): Promise<Connection<ExplainedEffect>> {
     const after = pager.start(request) ?? [0, 0, 0];
     const { graph } = this;
-    return graph.session.walks.runExclusive(async () => {
+    return graph.session.inTurn(async () => {
       const kept = await filterResources(graph, request, async () => this.affectedIds);
-      await graph.deadline.pause();
       const matches = kept ? this.effects.filter(({ id }) => kept.has(id)) : this.effects;
       const due = matches.filter((effect) => compare(sortKey(effect), after) > 0);
       const candidates = firstByRank(due, rankOf, request.first + 1);

@@ -30,7 +30,10 @@ export async function listResources(
   graph: GraphReader,
   request: ListRequest,
 ): Promise<ResourceList> {
-  const search = request.search?.trim() ? await compileSearch(graph, request.search) : undefined;
+  const { search: text } = request;
+  const search = text?.trim()
+    ? await graph.session.inTurn(() => compileSearch(graph, text))
+    : undefined;
   const matches = await findMatches(graph, request, search);
   const orderBy = request.orderBy ?? [];
   const keys = [...(await sortKeys(graph, orderBy)), ...(search ? [search.rank] : []), BY_URI];

@@ -17,9 +17,15 @@ export async function readEql(
   return eql?.trim() ? readOnce(graph, eql) : undefined;
 }
 
-const readOnce = batched((graph, queries: string[]) =>
-  Promise.all(queries.map((eql) => read(graph, eql).catch((error) => error as never))),
-);
+/** One after another, since parsing many at once would hold the event loop. */
+const readOnce = batched(async (graph, queries: string[]) => {
+  const expressions: Expression[] = [];
+  for (const eql of queries) {
+    if (graph.deadline.needsPause) await graph.deadline.pause();
+    expressions.push(await read(graph, eql).catch((error) => error));
+  }
+  return expressions;
+});
 
 async function read(graph: GraphReader, eql: string): Promise<Expression> {
   const expression = parseEql(eql);

@@ -36,7 +36,7 @@ export const listLineage = batched(
     const maxDepth = parseDepth(request.depth);
     const adjacency = await loadAdjacency(graph, request, roots, maxDepth);
 
-    return session.walks.runExclusive(async () => {
+    return session.inTurn(async () => {
       const walker = new Walker(adjacency, deadline);
       const kept = await filterResources(graph, request, async () => [
         ...(await walker.walk(roots, maxDepth)).ids,

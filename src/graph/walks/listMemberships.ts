@@ -42,7 +42,7 @@ export const listMemberships = batched(
       for (const step of await fetchSteps(graph, ids, request.direction))
         add(step.near, step.far, step);
     });
-    return graph.session.walks.runExclusive(async () => {
+    return graph.session.inTurn(async () => {
       const lists: Connection<Membership>[] = [];
       for (const root of roots) {
         const found = await walkMemberships(steps, root, maxDepth, request, graph.deadline);

@@ -83,7 +83,7 @@ function nearestFirst(
   starts: number[],
   most: number,
 ): Promise<number[]> {
-  return session.walks.runExclusive(async () => {
+  return session.inTurn(async () => {
     const walked: Int32Array[][] = [];
     for (const { adjacency, maxDepth } of sides) {
       walked.push((await new Walker(adjacency, deadline).walk(starts, maxDepth)).levels);

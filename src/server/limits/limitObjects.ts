@@ -14,7 +14,7 @@ import {
 import { type Budget, BYTES } from '../../graph/Budget';
 import type { LazyList } from '../../graph/paging';
 import { limits } from '../../model/limits';
-import { weighItem } from './weighItem';
+import { weighItem, weighRoot } from './weighItem';
 
 export interface Limited {
   budget: Budget;
@@ -76,6 +76,7 @@ function guarded(resolve: Resolver): Resolver {
     };
     try {
       context.budget.hold(BYTES.lookUp);
+      if (!info.path.prev) context.budget.answer(weighRoot(info));
       const value = resolve(source, args, context, info);
       return value instanceof Promise ? value.catch(fail) : value;
     } catch (error) {

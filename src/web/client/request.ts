@@ -1,4 +1,5 @@
 import { savedKey } from './savedKey';
+import { serverWarnings } from './serverWarnings';
 
 export class ApiError extends Error {
   constructor(
@@ -12,7 +13,7 @@ export class ApiError extends Error {
 /** All that it takes to ask Headwater something: one POST, with a key if there is one. */
 export async function request<Data>(query: string, variables: object = {}): Promise<Data> {
   const key = savedKey.get();
-  const { data, errors } = await fetch('/graphql', {
+  const { data, errors, extensions } = await fetch('/graphql', {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
     body: JSON.stringify({ query, variables }),
@@ -22,5 +23,6 @@ export async function request<Data>(query: string, variables: object = {}): Prom
       throw new ApiError('The server did not answer. Check that it is running.');
     });
   if (errors) throw new ApiError(errors[0].message, errors[0].extensions);
+  serverWarnings.add(extensions?.warnings ?? []);
   return data;
 }

@@ -1,7 +1,8 @@
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState, useSyncExternalStore } from 'react';
 import { SWRConfig } from 'swr';
 import { Route, Switch } from 'wouter';
 import type { ApiError } from '../client/request';
+import { serverWarnings } from '../client/serverWarnings';
 import { useQuery } from '../client/useQuery';
 import { type ResourceType, Vocabulary, VocabularyContext } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
@@ -23,8 +24,22 @@ export function App(): ReactNode {
   return (
     <SWRConfig value={{ onError, shouldRetryOnError: false, revalidateOnFocus: false }}>
       <TopBar />
-      <main>{refusal ? <KeyForm refusal={refusal} /> : <Pages />}</main>
+      <main>
+        <Warnings />
+        {refusal ? <KeyForm refusal={refusal} /> : <Pages />}
+      </main>
     </SWRConfig>
+  );
+}
+
+function Warnings(): ReactNode {
+  const messages = useSyncExternalStore(serverWarnings.subscribe, serverWarnings.get);
+  if (messages.length === 0) return null;
+  return (
+    <p role="note" className="server-warnings">
+      {messages.join(' ')}
+      <button onClick={() => location.reload()}>Reload</button>
+    </p>
   );
 }
 
