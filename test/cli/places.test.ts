@@ -63,6 +63,25 @@ test('a stored run gives the reason why a row of CSV was skipped', async () => {
   ]);
 });
 
+test('warnings that are found after staging have their file and line too', async () => {
+  const many = Array.from({ length: 1_200 }, (_, index) => json(table(`late.t${index}`)));
+  const view = observe('postgres.default.late.public.v', 'table', {
+    database_technology: 'postgres',
+    raw_code: 'select (',
+  });
+  const folder = scratchFolder({
+    'a.jsonl': `${many.join('\n\n')}\n`,
+    'b.json': json([table('late.t1100'), view]),
+  });
+  const [a, b] = [join(folder, 'a.jsonl'), join(folder, 'b.json')];
+  const problems = await storedProblems('late', ['upload', a, b]);
+  expect(placesOf(problems)).toEqual([
+    [a, 2201, 'DUPLICATE_URI'],
+    [b, null, expect.stringMatching(/^SQL_/)],
+  ]);
+  expect(problems[1].message).toContain(`${b}, record 2: In raw_code`);
+});
+
 test('a file that stops the upload is named in the failed run', async () => {
   const file = scratchFile('a.jsonl', `${json(table('cut.a'))}\n\n{"uri":`);
   const { code, stderr } = await cli(server, ['upload', file, '--source', 'cut']);
