@@ -4,11 +4,13 @@ import { parseArgs } from 'node:util';
 import { Postgres } from '../../faults/Postgres';
 import globalSetup from '../../support/globalSetup';
 import globalTeardown from '../../support/globalTeardown';
-import { createEmbeddedDatabase, createServerDatabase, runSql } from '../../support/TestDatabase';
+import { scratchFolder } from '../../support/scratch';
+import { createServerDatabase, runSql } from '../../support/TestDatabase';
 import type { TestDatabase } from '../../support/TestDatabase';
 import { TestServer } from '../../support/TestServer';
+import { measureFirstEvents, measureUploadsBesideViews } from './contention';
 import { generateGraph } from './generateGraph';
-import { printTables } from './printTables';
+import { printContention, printTables } from './printTables';
 import { dashboardByPostGraphile, hubByKuzu, installBaselines } from './programBaselines';
 import { handWrittenEql, plainSql } from './sqlBaselines';
 import { Subject } from './Subject';
@@ -16,7 +18,14 @@ import { median } from './timing';
 import { writeFiles } from './writeFiles';
 
 const { values: flags } = parseArgs({
-  options: { scale: { type: 'string', default: '1' }, 'database-url': { type: 'string' } },
+  options: {
+    scale: { type: 'string', default: '1' },
+    'database-url': { type: 'string' },
+    // Measures only small writes beside other work.
+    contention: { type: 'boolean' },
+    // The dist/cli/main.js of another build.
+    bin: { type: 'string' },
+  },
 });
 const SETTINGS = ['shared_buffers=2GB', 'max_wal_size=8GB'];
 
@@ -24,24 +33,35 @@ void main(Number(flags.scale));
 
 async function main(scale: number) {
   globalSetup();
-  installBaselines();
+  if (!flags.contention) installBaselines();
   const own = flags['database-url'] ? undefined : await new Postgres(undefined, SETTINGS).start();
   const url = flags['database-url'] ?? own.url;
   try {
-    const embedded = await onServer(await createEmbeddedDatabase(), scale / 10, measure);
-    const tenth = await onServer(await createServerDatabase(url), scale / 10, measure);
-    const full = await onServer(await createServerDatabase(url), scale, async (subject) => ({
-      ...(await measure(subject)),
-      baselines: await measureBaselines(url, subject),
-    }));
     const [{ server_version }] = await runSql(url, 'SHOW server_version');
     const machine = `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB`;
     console.log(`${machine}, Node ${process.version}, Postgres ${server_version}\n`);
-    printTables(full, tenth, embedded);
+    if (!flags.contention) await measureGraphs(url, scale);
+    console.error('Measuring small writes beside other work');
+    printContention({
+      ...(await withServer(await createServerDatabase(url), measureUploadsBesideViews)),
+      ...(await withServer(await createServerDatabase(url), measureFirstEvents)),
+    });
   } finally {
     await own?.remove();
     globalTeardown();
   }
+}
+
+async function measureGraphs(url: string, scale: number) {
+  // Empty, since another build cannot open a directory that this one has prepared.
+  const folder = { flags: ['--data-dir', scratchFolder()], drop: async () => {} };
+  const embedded = await onServer(folder, scale / 10, measure);
+  const tenth = await onServer(await createServerDatabase(url), scale / 10, measure);
+  const full = await onServer(await createServerDatabase(url), scale, async (subject) => ({
+    ...(await measure(subject)),
+    baselines: await measureBaselines(url, subject),
+  }));
+  printTables(full, tenth, embedded);
 }
 
 async function onServer<Result>(
@@ -53,9 +73,18 @@ async function onServer<Result>(
     `Measuring at scale ${scale} on ${database.url ? 'Postgres' : 'the embedded database'}`,
   );
   const graph = generateGraph(scale);
-  const server = new TestServer({ database, env: { HEADWATER_LOG_LEVEL: 'warn' } });
+  return withServer(database, async (server) =>
+    work(new Subject(server, graph, await writeFiles(graph))),
+  );
+}
+
+async function withServer<Result>(
+  database: TestDatabase,
+  work: (it: TestServer) => Promise<Result>,
+) {
+  const server = new TestServer({ database, bin: flags.bin, env: { HEADWATER_LOG_LEVEL: 'warn' } });
   try {
-    return await work(new Subject(await server.start(), graph, await writeFiles(graph)));
+    return await work(await server.start());
   } finally {
     await server.stop();
     await database.drop();

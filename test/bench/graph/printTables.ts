@@ -17,28 +17,25 @@ const WORK = {
   busyRead: 'Small read during the first upload, p95',
 };
 
+const CONTENTION = {
+  tableInDryRun: 'Upload of one table during a dry run of 600 views',
+  viewInDryRun: 'Upload of one view during a dry run of 600 views',
+  tableInTrickle: 'Upload of one table beside a trickle of views',
+  viewInTrickle: 'Upload of one view beside a trickle of views',
+  eventAmongMany: "A new OpenLineage job's first event, among 10,000 jobs",
+};
+
+const COMPARISON = ['Work', 'Headwater', 'Baseline', 'Its time', 'Headwater is', 'Target'];
+
 /** As Markdown, for docs/performance.md. */
 export function printTables(full, tenth, embedded) {
   const { baselines } = full;
   full.dashboard = baselines.dashboard;
-  const against = (work: string, name: string, baseline: number, atMost: number) => {
-    const ratio = full[work] / baseline;
-    const say = (it: number) =>
-      it < 1 ? `${+(1 / it).toFixed(1)} times faster` : `${+it.toFixed(1)} times as long`;
-    const target = atMost === 1 ? 'no slower' : atMost < 1 ? say(atMost) : `within ${atMost} times`;
-    return [
-      WORK[work],
-      time(full[work]),
-      name,
-      time(baseline),
-      Math.abs(ratio - 1) < 0.05 ? 'level' : say(ratio),
-      `${target}: ${ratio <= atMost ? 'met' : 'MISSED'}`,
-    ];
-  };
+  const against = comparing(full);
   const smaller = 'At a tenth of the size';
   console.log(`${full.graph}\n`);
   printTable([
-    ['Work', 'Headwater', 'Baseline', 'Its time', 'Headwater is', 'Target'],
+    COMPARISON,
     against('hub', 'Recursive CTE carrying depth', baselines.hub, 1 / 20),
     against('hub', 'Kuzu 0.11.3 in process, count only', baselines.kuzu, 1),
     against('dashboard', 'PostGraphile 4.14.1', baselines.postGraphile, 1),
@@ -59,6 +56,36 @@ export function printTables(full, tenth, embedded) {
     ...Object.entries(WORK).map(([key, work]) => [work, ...runs.map((it) => time(it[key]))]),
     ["The server's peak memory", ...runs.map((it) => `${Math.round(it.megabytes)} MB`)],
   ]);
+}
+
+export function printContention(figures) {
+  const against = comparing(figures);
+  printTable([
+    COMPARISON,
+    against('tableInDryRun', 'When idle', figures.idleTable, 2),
+    against('viewInDryRun', 'When idle', figures.idleView, 2),
+    against('tableInTrickle', 'When idle', figures.idleTable, 2),
+    against('viewInTrickle', 'When idle', figures.idleView, 2),
+    against('eventAmongMany', 'Among 100 jobs', figures.eventAmongFew, 2),
+  ]);
+}
+
+/** Returns a function that makes the row of one figure against its baseline. */
+function comparing(figures) {
+  return (work: string, name: string, baseline: number, atMost: number) => {
+    const ratio = figures[work] / baseline;
+    const say = (it: number) =>
+      it < 1 ? `${+(1 / it).toFixed(1)} times faster` : `${+it.toFixed(1)} times as long`;
+    const target = atMost === 1 ? 'no slower' : atMost < 1 ? say(atMost) : `within ${atMost} times`;
+    return [
+      WORK[work] ?? CONTENTION[work],
+      time(figures[work]),
+      name,
+      time(baseline),
+      Math.abs(ratio - 1) < 0.05 ? 'level' : say(ratio),
+      `${target}: ${ratio <= atMost ? 'met' : 'MISSED'}`,
+    ];
+  };
 }
 
 function printTable([head, ...rows]: string[][]) {
