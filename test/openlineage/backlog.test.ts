@@ -1,5 +1,6 @@
 import { holdLock } from '../faults/holdLock';
 import { eventually } from '../support/eventually';
+import { scratchFile } from '../support/scratch';
 import { runSql, SERVER_URL } from '../support/TestDatabase';
 import { TestServer } from '../support/TestServer';
 import { event, from, PREFIX, table } from './events';
@@ -86,6 +87,15 @@ test("an import's problems name their lines", async () => {
   expect(report.problems.nodes.map(({ code, line }) => [code, line]).sort()).toEqual([
     ['BAD_DATASET', 3],
     ['INVALID_EVENT', 2],
+  ]);
+});
+
+test("the problems of the command's import name the file and the place", async () => {
+  const file = scratchFile('events.json', JSON.stringify([small('a'), {}]));
+  await server.cli(['import', 'openlineage', file]);
+  const { runs } = await server.query('{ runs { nodes { problems { nodes { file message } } } } }');
+  expect(runs.nodes[0].problems.nodes).toEqual([
+    { file, message: expect.stringContaining('events.json, event 2: ') },
   ]);
 });
 

@@ -1,6 +1,6 @@
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
-import type { Problem } from '../../model/records';
+import type { Place, Problem } from '../../model/records';
 import { insertProblems } from '../runs/insertProblems';
 import type { Warning } from './EventConnector';
 
@@ -16,12 +16,12 @@ export class ProblemWriter {
     private readonly runId: number,
   ) {}
 
-  async error(error: Omit<Problem, 'severity'>): Promise<void> {
+  async error(error: Omit<Problem, 'severity'> & Place): Promise<void> {
     this.errors.push({ ...error, severity: 'ERROR' });
     await this.flushIfFull();
   }
 
-  async warn(warnings: Warning[], place?: Pick<Problem, 'file' | 'line'>): Promise<void> {
+  async warn(warnings: Warning[], place?: Place): Promise<void> {
     for (const warning of warnings) {
       const key = `${warning.uri} ${warning.message}`;
       if (this.warnings.has(key)) continue;

@@ -72,7 +72,7 @@ async function readEvents(
   problems: ProblemWriter,
 ): Promise<number> {
   let [index, skipped] = [-1, 0];
-  for await (const { value, fault, file, line } of events) {
+  for await (const { value, fault, file, line, item } of events) {
     index++;
     let event: JobEvent;
     try {
@@ -81,13 +81,13 @@ async function readEvents(
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       const code = fault ? 'INVALID_JSON' : 'INVALID_EVENT';
-      await problems.error({ code, message: error.message, index, file, line });
+      await problems.error({ code, message: error.message, index, file, line, item });
       skipped++;
       await setImmediate();
       continue;
     }
     await update.add(event);
-    await problems.warn(event.warnings, { file, line });
+    await problems.warn(event.warnings, { file, line, item });
   }
   await problems.flush();
   return skipped;
