@@ -6,8 +6,8 @@ import { limits } from '../model/limits';
 export const BYTES = {
   /** An object of an answer, or ten of its plain fields. */
   object: 500,
-  /** A field that must be looked up, with the promises that wait for it. */
-  lookUp: 700,
+  /** What looking a field up adds to that, in the promises that wait for it, by the kind of field. */
+  lookUp: { scalar: 750, object: 1_000, list: 2_000, deferredScalar: 1_900 },
   /** An item of a page, or an entry in a map. */
   item: 100,
   /** One value from the database, apart from its text. */
@@ -95,7 +95,13 @@ export class Budget {
   }
 
   refuseAsTooLarge(): never {
-    this.refuse(this.loaded > this.maxObjects ? this.tooManyObjects() : this.tooLarge());
+    if (this.loaded > this.maxObjects) this.refuse(this.tooManyObjects());
+    const megabytes = Math.round((LARGE_SHARE * this.heap.bytes) / 2 ** 20);
+    const message =
+      `The request would take more than the ${megabytes} MB of memory that this server's heap ` +
+      'allows it. Ask for fewer objects or fields.';
+    const isCrowded = this.answered * BYTES.object > this.held / 8;
+    this.refuse(new UserError(message, isCrowded ? 'TOO_MANY_OBJECTS' : 'ANSWER_TOO_LARGE'));
   }
 
   refuse(refusal: UserError): never {
@@ -123,15 +129,6 @@ export class Budget {
       `The answer would hold more than the limit of ${this.maxObjects} objects ` +
         '(HEADWATER_MAX_OBJECTS). Ask for fewer with "first", and page with "after".',
       'TOO_MANY_OBJECTS',
-    );
-  }
-
-  private tooLarge(): UserError {
-    const megabytes = Math.round((LARGE_SHARE * this.heap.bytes) / 2 ** 20);
-    return new UserError(
-      `The request would take more than the ${megabytes} MB of memory that this server's heap ` +
-        'allows it. Ask for fewer objects or fields.',
-      'ANSWER_TOO_LARGE',
     );
   }
 }

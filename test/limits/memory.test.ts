@@ -36,7 +36,12 @@ describe('on dense graphs, with a heap of 512 MB', () => {
   test('a value that is looked up counts, however plain it looks', async () => {
     const edges = `upstream { edges { ${aliases(2_000, 'inferred')} } }`;
     const answer = await server.request(`{ resources(first: 50) { nodes { ${edges} } } }`);
-    expect(codesOf(answer)).toEqual(['ANSWER_TOO_LARGE']);
+    expect(codesOf(answer)).toEqual(['TOO_MANY_OBJECTS']);
+  });
+
+  test('lists that are within the limit on objects, but not within the heap, are refused', async () => {
+    const { errors } = await server.request(everyTable(aliases(330, 'tags')));
+    expect(errors).toMatchObject([{ message: expect.stringContaining("this server's heap") }]);
   });
 
   test('long arguments count for each parent', async () => {
@@ -64,15 +69,12 @@ describe('on dense graphs, with a heap of 512 MB', () => {
   test('SQL whose stars expand to millions of columns is read in part, and says so', async () => {
     const { analyzeSql } = await server.query(
       `query ($sql: String!, $schemas: JSON) {
-        analyzeSql(sql: $sql, dialect: "generic", schemas: $schemas) { line problems { code } }
+        analyzeSql(sql: $sql, dialect: "generic", schemas: $schemas) { problems { code line } }
       }`,
       { sql: 'select * from t;\n'.repeat(3_000), schemas: { t: times(1_000, (n) => `c${n}`) } },
     );
     expect(analyzeSql[0].problems).toEqual([]);
-    expect(analyzeSql.at(-1)).toEqual({
-      line: analyzeSql.length,
-      problems: [{ code: 'SQL_TOO_LONG' }],
-    });
+    expect(analyzeSql.at(-1).problems).toEqual([{ code: 'SQL_TOO_LONG', line: analyzeSql.length }]);
   });
 });
 

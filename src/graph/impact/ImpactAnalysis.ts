@@ -40,7 +40,7 @@ export class ImpactAnalysis {
 
   /** An unknown URI is an error: a misspelt one must not pass for a change that harms nothing. */
   static async of(graph: GraphReader, uris: string[], days: number): Promise<ImpactAnalysis> {
-    graph.budget.hold(uris.length * BYTES.lookUp);
+    graph.budget.hold(uris.length * BYTES.lookUp.object);
     const changedIds = await Promise.all(
       uris.map(async (uri) => {
         const resource = await findResource(graph, uri);

@@ -46,8 +46,10 @@ export function limitObjects(schema: GraphQLSchema): GraphQLSchema {
     for (const field of Object.values(type.getFields())) {
       const returned = getNullableType(field.type);
       const { resolve } = field;
-      if (isListType(returned)) field.resolve = guarded(counted(resolve ?? callField));
-      else if (resolve) field.resolve = guarded(isPage(returned) ? page(resolve) : resolve);
+      const { scalar, object, list } = BYTES.lookUp;
+      if (isListType(returned)) field.resolve = guarded(counted(resolve ?? callField), list);
+      else if (isPage(returned)) field.resolve = guarded(page(resolve!), object);
+      else if (resolve) field.resolve = guarded(resolve, isObjectType(returned) ? object : scalar);
     }
   }
   return schema;
@@ -56,7 +58,10 @@ export function limitObjects(schema: GraphQLSchema): GraphQLSchema {
 /** For the fields without a resolver. One that is a function has been deferred until now. */
 export const resolvePlainField: Resolver = (source, args, context, info) => {
   const value = source[info.fieldName];
-  if (typeof value === 'function') return callDeferred(source, args, context, info);
+  if (typeof value === 'function') {
+    const call = info.fieldNodes[0].selectionSet ? callDeferredObject : callDeferredScalar;
+    return call(source, args, context, info);
+  }
   return value === undefined && context.budget.refusal ? blank(info) : value;
 };
 
@@ -65,9 +70,10 @@ const callField: Resolver = (source, _args, _context, { fieldName }) => {
   return typeof value === 'function' ? value.call(source) : value;
 };
 
-const callDeferred = guarded(callField);
+const callDeferredObject = guarded(callField, BYTES.lookUp.object);
+const callDeferredScalar = guarded(callField, BYTES.lookUp.deferredScalar);
 
-function guarded(resolve: Resolver): Resolver {
+function guarded(resolve: Resolver, bytes: number): Resolver {
   return (source, args, context, info) => {
     if (context.budget.refusal) return blank(info);
     const fail = (error: unknown): unknown => {
@@ -75,7 +81,7 @@ function guarded(resolve: Resolver): Resolver {
       return Promise.reject(++context.failures > MOST_ERRORS ? UNLISTED_ERROR : error);
     };
     try {
-      context.budget.hold(BYTES.lookUp);
+      context.budget.hold(bytes);
       if (!info.path.prev) context.budget.answer(weighRoot(info));
       const value = resolve(source, args, context, info);
       return value instanceof Promise ? value.catch(fail) : value;

@@ -55,7 +55,7 @@ export async function listFlat(graph: GraphReader, listing: Listing): Promise<ob
   const orderBy = sorting.map(parseOrder);
   const list = await listResources(graph, { eql, orderBy, first, offset: (page - 1) * first });
   const [nodes, count] = await Promise.all([list.nodes(), counted ? list.totalCount() : null]);
-  graph.budget.hold(nodes.length * fields.length * BYTES.lookUp);
+  graph.budget.hold(nodes.length * fields.length * BYTES.lookUp.object);
   const resources = nodes.map(async (node) =>
     Object.fromEntries(
       await Promise.all(fields.map(async ([name, read]) => [name, await read(node)])),
