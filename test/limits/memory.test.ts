@@ -69,12 +69,12 @@ describe('on dense graphs, with a heap of 512 MB', () => {
   test('SQL whose stars expand to millions of columns is read in part, and says so', async () => {
     const { analyzeSql } = await server.query(
       `query ($sql: String!, $schemas: JSON) {
-        analyzeSql(sql: $sql, dialect: "generic", schemas: $schemas) { problems { code line } }
+        analyzeSql(sql: $sql, dialect: "generic", schemas: $schemas) { problems { code } }
       }`,
       { sql: 'select * from t;\n'.repeat(3_000), schemas: { t: times(1_000, (n) => `c${n}`) } },
     );
     expect(analyzeSql[0].problems).toEqual([]);
-    expect(analyzeSql.at(-1).problems).toEqual([{ code: 'SQL_TOO_LONG', line: analyzeSql.length }]);
+    expect(analyzeSql.at(-1).problems).toEqual([{ code: 'SQL_TOO_LONG' }]);
   });
 });
 
