@@ -6,6 +6,7 @@ import { Deadline } from './Deadline';
 import type { PrismaClient } from './generated/client';
 import { type Meter, type Readers, Snapshot } from './Snapshot';
 import { empty, raw, sql, type Sql } from './sql';
+import type { EmbeddedPostgres } from './startEmbedded';
 import { unavailable } from './unavailable';
 
 export interface Queryable {
@@ -51,11 +52,12 @@ export class Database implements Transaction {
 
   constructor(
     config: PoolConfig,
-    readonly embedded?: { stop(): Promise<void> },
+    readonly embedded?: EmbeddedPostgres,
   ) {
-    const connections = (this.connections = new Connections(config, embedded !== undefined));
-    this.prisma = createPrisma(connections.pool, (statement) =>
-      this.briefly((client) => connections.send(client, statement), LOOK_UP_SECONDS),
+    const connections = (this.connections = new Connections(config, embedded));
+    this.prisma = createPrisma(
+      (it) => this.briefly((client) => connections.sendAlone(client, it), LOOK_UP_SECONDS),
+      connections,
     );
     const share = Math.floor(connections.pool.options.max * READERS_SHARE);
     this.readers = {
@@ -64,6 +66,11 @@ export class Database implements Transaction {
       prismaClients: new PrismaClients(),
       embedded: embedded !== undefined,
     };
+  }
+
+  /** The one that the URL names with `?schema=`. */
+  get schema(): string | undefined {
+    return this.connections.schema;
   }
 
   /** How many have been sent so far. */
@@ -76,22 +83,23 @@ export class Database implements Transaction {
     return new Snapshot(this.readers, deadline, meter);
   }
 
-  /** Throws unless the database answers. The embedded one may be busy for long, and is not asked. */
+  /** Throws unless the database answers. The embedded one may be busy, so it only has to be alive. */
   async checkHealth(seconds: number): Promise<void> {
-    if (!this.embedded) await this.lookUp(sql`SELECT 1`, seconds);
+    if (this.embedded) this.embedded.failure.throwIfAborted();
+    else await this.lookUp(sql`SELECT 1`, seconds);
   }
 
   query<Row>(statement: Sql): Promise<Row[]> {
-    return this.connections.use((client) => this.on(client).query(statement));
+    return this.connections.use((client) => this.on(client, 'sendAlone').query(statement));
   }
 
   /** For a small statement, which must not hang on a Postgres server that has gone silent. */
   lookUp<Row>(statement: Sql, seconds = LOOK_UP_SECONDS): Promise<Row[]> {
-    return this.briefly((client) => this.on(client).query(statement), seconds);
+    return this.briefly((client) => this.on(client, 'sendAlone').query(statement), seconds);
   }
 
   execute(statement: Sql): Promise<number> {
-    return this.connections.use((client) => this.on(client).execute(statement));
+    return this.connections.use((client) => this.on(client, 'sendAlone').execute(statement));
   }
 
   /**
@@ -109,7 +117,7 @@ export class Database implements Transaction {
     begin: Sql = sql`BEGIN`,
   ): Promise<Result> {
     return this.connections.use(async (client) => {
-      const tx = this.on(client);
+      const tx = this.on(client, 'send');
       try {
         await tx.execute(begin);
         const result = await work(tx);
@@ -135,9 +143,9 @@ export class Database implements Transaction {
   }
 
   /** Begins a transaction that holds an advisory lock for no longer than this process lives. */
-  beginLocked(lock: number): Sql {
+  beginLocked(lock: number, settings: Sql = empty): Sql {
     const safeguards = this.embedded ? empty : END_IF_ABANDONED;
-    return sql`BEGIN; SET LOCAL jit = off; ${safeguards} SELECT pg_advisory_xact_lock(${raw(String(lock))})`;
+    return sql`BEGIN; SET LOCAL jit = off; ${settings} ${safeguards} SELECT pg_advisory_xact_lock(${raw(String(lock))})`;
   }
 
   async close(): Promise<void> {
@@ -157,9 +165,9 @@ export class Database implements Transaction {
     });
   }
 
-  private on(client: PoolClient): Transaction {
+  private on(client: PoolClient, how: 'send' | 'sendAlone'): Transaction {
     const send = ({ text, values }: Sql): Promise<{ rows: unknown[]; rowCount: number | null }> =>
-      this.connections.send(client, { text, values });
+      this.connections[how](client, { text, values });
     return {
       query: async <Row>(statement: Sql) => (await send(statement)).rows as Row[],
       execute: async (statement) => (await send(statement)).rowCount ?? 0,

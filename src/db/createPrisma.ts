@@ -1,6 +1,8 @@
+import { EventEmitter } from 'node:events';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Pool, type QueryConfig, type QueryResult, types } from 'pg';
 import { UserError } from '../model/errors';
+import type { Connections } from './Connections';
 import { PrismaClient } from './generated/client';
 import { unavailable } from './unavailable';
 
@@ -9,16 +11,39 @@ type Send = (statement: QueryConfig) => Promise<QueryResult>;
 /** Prisma's own, for a connection lost in a transaction that it opened itself. */
 const LOSS_CODES = /^(P10\d\d|P2037)$/;
 
-/** A Prisma client whose statements go through `send`, and fail as plain SQL does. */
-export function createPrisma(pool: Pool, send: Send): PrismaClient {
+/** Prisma names a schema before every table. This name is cut out, so the search path decides. */
+const NO_SCHEMA = 'headwater_search_path';
+
+/**
+ * A Prisma client whose statements go through `send`, and fail as plain SQL does. It needs
+ * `connections` for a write that takes it several statements.
+ */
+export function createPrisma(send: Send, connections?: Connections): PrismaClient {
   // Prisma replaces an error with one of its own that keeps only the code.
   const refusals = new Map<string, UserError>();
-  const query: Send = (statement) =>
-    send(withTimesInUtc(statement)).catch((error) => {
-      if (error instanceof UserError) refusals.set(error.code, error);
-      throw error;
-    });
-  const adapter = new PrismaPg(Object.assign(pool, { query }));
+  const remember = (error: unknown): never => {
+    if (error instanceof UserError) refusals.set(error.code, error);
+    throw error;
+  };
+  const through =
+    (send: Send): Send =>
+    (statement) => {
+      const text = statement.text.replaceAll(`"${NO_SCHEMA}".`, '');
+      return send(withTimesInUtc({ ...statement, text })).catch(remember);
+    };
+  const connect = async (): Promise<object> => {
+    if (!connections) throw new Error('This Prisma client only reads.');
+    const client = await connections.connect().catch(remember);
+    const query = through((statement) =>
+      connections.send(client, statement).catch((error) => {
+        throw connections.explain(error, client);
+      }),
+    );
+    return Object.assign(new EventEmitter(), { query, release: client.release });
+  };
+  // The adapter wants a pool. This one never connects, since all of its statements are diverted.
+  const pool = Object.assign(new Pool(), { query: through(send), connect });
+  const adapter = new PrismaPg(pool, { schema: NO_SCHEMA });
   const client = new PrismaClient({ adapter }).$extends({
     query: {
       $allOperations: ({ query, args }) =>
@@ -40,9 +65,8 @@ export class PrismaClients {
   private readonly idle: { client: PrismaClient; send: Send }[] = [];
 
   lend(send: Send, until: Promise<void>): PrismaClient {
-    // The adapter wants a pool. This one never connects, since all of its statements are diverted.
     const loan = this.idle.pop() ?? {
-      client: createPrisma(new Pool(), (statement): Promise<QueryResult> => loan.send(statement)),
+      client: createPrisma((statement): Promise<QueryResult> => loan.send(statement)),
       send,
     };
     loan.send = send;

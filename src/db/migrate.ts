@@ -1,8 +1,11 @@
 import { hash, randomUUID } from 'node:crypto';
+import { escapeLiteral } from 'pg';
 import { messageOf, UserError } from '../model/errors';
+import { checkWritable, prepareSchema } from './checkRights';
 import type { Database, Transaction } from './Database';
+import { SCHEMA_CHOSEN } from './localSettings';
 import { readMigrations } from './readMigrations';
-import { raw, sql } from './sql';
+import { NO_TIME_LIMITS, raw, sql } from './sql';
 
 const PRISMA_MIGRATE_LOCK = 72707369;
 
@@ -10,20 +13,31 @@ const PRISMA_MIGRATE_LOCK = 72707369;
  * Applies prisma/migrations as `prisma migrate deploy` would, with the same lock and the same
  * record, but without its native engine, which cannot be downloaded everywhere.
  */
-export async function migrate(db: Database): Promise<void> {
+export async function migrate(db: Database, schema?: string): Promise<void> {
+  await checkWritable(db);
   const known = readMigrations();
-  await db.transaction(async (tx) => {
-    await ensureRecord(tx);
-    const applied = await appliedMigrations(tx);
-    const newer = applied.find((name) => !known.has(name));
-    if (newer) {
-      throw new UserError(
-        `The database has the migration "${newer}", which this version does not know. ` +
-          'Upgrade Headwater, or give it a database of its own.',
-      );
-    }
-    for (const [name, script] of known) if (!applied.includes(name)) await apply(tx, name, script);
-  }, db.beginLocked(PRISMA_MIGRATE_LOCK));
+  await db.transaction(
+    async (tx) => {
+      await prepareSchema(tx, schema);
+      await ensureRecord(tx);
+      const applied = await appliedMigrations(tx);
+      if (applied.length === 0) {
+        await tx.execute(
+          raw(`COMMENT ON TABLE _prisma_migrations IS ${escapeLiteral(SCHEMA_CHOSEN)}`),
+        );
+      }
+      const newer = applied.find((name) => !known.has(name));
+      if (newer) {
+        throw new UserError(
+          `The database has the migration "${newer}", which this version does not know. ` +
+            'Upgrade Headwater, or give it a database of its own.',
+        );
+      }
+      for (const [name, script] of known)
+        if (!applied.includes(name)) await apply(tx, name, script);
+    },
+    db.beginLocked(PRISMA_MIGRATE_LOCK, NO_TIME_LIMITS),
+  );
 }
 
 async function ensureRecord(tx: Transaction): Promise<void> {
@@ -48,9 +62,10 @@ export async function appliedMigrations(tx: Transaction): Promise<string[]> {
 
 async function apply(tx: Transaction, name: string, script: string): Promise<void> {
   await tx.execute(raw(script)).catch((error) => {
+    if (error.code?.startsWith('53')) throw error;
     throw new UserError(
       `The migration "${name}" failed and changed nothing (${messageOf(error)}). ` +
-        'Headwater needs a database of its own, owned by its user.',
+        'Headwater needs a schema or a database of its own, owned by its user.',
     );
   });
   await tx.execute(sql`

@@ -1,4 +1,4 @@
-import { messageOf, UserError } from '../model/errors';
+import { messageOf, quote, UserError } from '../model/errors';
 import { Database } from './Database';
 import { migrate } from './migrate';
 import { sql } from './sql';
@@ -18,13 +18,16 @@ const OLDEST_POSTGRES = 15;
 export async function openDatabase(
   { databaseUrl, dataDir, poolSize }: DatabaseLocation,
   tables: 'migrate' | 'leave' = 'migrate',
+  warn: (message: string) => void = console.error,
 ): Promise<Database> {
   const db = databaseUrl
     ? connectToServer(databaseUrl, poolSize)
     : await connectToEmbedded(dataDir);
   try {
     await checkServer(db);
-    if (tables === 'migrate') await migrate(db);
+    const schema = await schemaInUse(db, warn);
+    if (tables === 'migrate') await migrate(db, schema);
+    else if (schema) await checkCurrent(db, schema);
     return db;
   } catch (error) {
     await db.close();
@@ -52,6 +55,29 @@ async function connectToEmbedded(dataDir: string): Promise<Database> {
   return db;
 }
 
+/** Returns the URL's schema, unless `readLocalSettings` kept to a graph that is stored elsewhere. */
+async function schemaInUse(
+  db: Database,
+  warn: (message: string) => void,
+): Promise<string | undefined> {
+  if (!db.schema) return undefined;
+  const [{ current, leads }] = await db.query<{ current: string | null; leads: boolean }>(sql`
+    SELECT current_schema() AS current,
+           starts_with(current_setting('search_path') || ',', quote_ident(${db.schema}) || ',') AS leads`);
+  if (leads || current === db.schema) return db.schema;
+  warn(
+    `The URL names the schema ${quote(db.schema)}, but an earlier release stored the graph in ` +
+      `${quote(current ?? '')}, so Headwater uses that one. docs/postgres.md says how to move it.`,
+  );
+  return undefined;
+}
+
+/** Postgres passes over a missing schema on the search path, and would read the next one's tables. */
+async function checkCurrent(db: Database, schema: string): Promise<void> {
+  if ((await db.query(sql`SELECT WHERE current_schema() = ${schema}`)).length > 0) return;
+  throw new UserError(`The schema ${quote(schema)} does not exist, or this role may not use it.`);
+}
+
 async function checkServer(db: Database): Promise<void> {
   const [{ version, encoding }] = await db
     .query<{ version: number; encoding: string }>(
@@ -61,10 +87,10 @@ async function checkServer(db: Database): Promise<void> {
     .catch((failure: Error) => {
       const error = (failure.cause ?? failure) as NodeJS.ErrnoException;
       const cause = messageOf(error) || error.code;
-      throw new UserError(
-        `Cannot connect to Postgres (${cause}). Check that it runs and that the URL is right.`,
-        'UNAVAILABLE',
-      );
+      const advice = /certificate|SSL|TLS|encryption/.test(cause ?? '')
+        ? "Check the URL, with its sslmode, and name a private authority's file with sslrootcert."
+        : 'Check that it runs and that the URL is right.';
+      throw new UserError(`Cannot connect to Postgres (${cause}). ${advice}`, 'UNAVAILABLE');
     });
   if (version < OLDEST_POSTGRES) {
     throw new UserError(`Postgres ${version} is too old. Use ${OLDEST_POSTGRES} or later.`);

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { DatabaseTrouble } from '../db/unavailable';
 import { type ErrorCode, UserError } from '../model/errors';
 
 export interface ShownError {
@@ -8,6 +9,7 @@ export interface ShownError {
 
 /** What a client may see of an error. An unexpected one goes to the log, under the request's id. */
 export function showError(log: Logger, requestId: string, error: unknown): ShownError {
+  if (error instanceof DatabaseTrouble) log.error({ requestId, err: error }, error.message);
   if (error instanceof UserError) {
     return { message: error.message, extensions: { code: error.code, ...error.details } };
   }

@@ -44,13 +44,16 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
     const http = createServer(HTTP_OPTIONS, await createApp(services));
     const url = await listen(http, settings);
     const stopUpkeep = startUpkeep(services);
-    const stop = async (): Promise<void> => {
+    const shutDown = async (): Promise<void> => {
       const grace = setTimeout(settings.shutdownSeconds * 1000, undefined, { ref: false });
       const quiet = Promise.all([drain(http), stopUpkeep()]).then(() => services.eventDrain.idle());
       await Promise.race([quiet, grace]);
       http.closeAllConnections();
       await closeStore(services.store);
     };
+    let stopping: Promise<void> | undefined;
+    const stop = (): Promise<void> => (stopping ??= shutDown());
+    exitWithEmbedded(services, stop);
     return { url, services, stop };
   } catch (error) {
     await closeStore(services.store);
@@ -58,11 +61,32 @@ export async function startServer(settings: Settings): Promise<RunningServer> {
   }
 }
 
+/**
+ * The embedded database recovers from a crash only by starting again. The requests under way get
+ * their errors, and then the process ends as a failure, for a supervisor to restart it.
+ */
+function exitWithEmbedded({ store, log }: Services, stop: () => Promise<void>): void {
+  const failure = store.db.embedded?.failure;
+  if (!failure) return;
+  const exit = (): void => {
+    log.fatal(messageOf(failure.reason));
+    process.exitCode = 1;
+    void stop().finally(() => process.exit());
+  };
+  if (failure.aborted) exit();
+  else failure.addEventListener('abort', exit);
+}
+
 async function openServices(settings: Settings): Promise<Services> {
   const log = createLog(settings);
   const replica = openReplica(settings, log);
-  const db = await openDatabase(settings);
-  if (db.embedded) await failAbandonedRuns(db, 'all');
+  const db = await openDatabase(settings, 'migrate', (message) => log.warn(message));
+  if (db.embedded) {
+    // On a full disk the server still starts, for reads. The runs' leases expire later.
+    await failAbandonedRuns(db, 'all').catch((err) =>
+      log.warn({ err }, 'Could not fail abandoned runs.'),
+    );
+  }
   const index = settings.adjacencyIndex
     ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
     : undefined;

@@ -52,13 +52,13 @@ async function withoutIndexes(tx: Transaction, work: () => Promise<void>): Promi
   const parts = await tx.query<{ remove: string; add: string }>(sql`
     SELECT format('DROP INDEX %s', indexrelid::regclass) AS remove, pg_get_indexdef(indexrelid) AS add
     FROM pg_index JOIN pg_class ON oid = indexrelid
-    WHERE relnamespace = current_schema()::regnamespace
+    WHERE relnamespace = quote_ident(current_schema())::regnamespace
       AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid)
     UNION ALL
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
            format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname,
                   pg_get_constraintdef(oid))
-    FROM pg_constraint WHERE contype = 'f' AND connamespace = current_schema()::regnamespace`);
+    FROM pg_constraint WHERE contype = 'f' AND connamespace = quote_ident(current_schema())::regnamespace`);
   for (const { remove } of parts) await tx.execute(raw(remove));
   await work();
   for (const { add } of parts) await tx.execute(raw(add));

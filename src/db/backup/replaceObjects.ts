@@ -19,7 +19,7 @@ export async function replaceObjects(tx: Transaction, draft: string, home: strin
   const idsOf = (kind: string): string[] =>
     objects.filter((it) => it.kind === kind).map(({ id }) => id);
   const namesake = (id: string): Sql =>
-    raw(id.replaceAll(`${draft}.`, `${identifier(home).text}.`));
+    raw(id.replaceAll(`${draft}.`, () => `${identifier(home).text}.`));
 
   // Every read locks this table first, so taking it first holds new reads back while the rest end.
   await lockTables(tx, [`${draft}.revision`, ...idsOf('table')].map(namesake));

@@ -1,8 +1,9 @@
 import type { Restored } from '../../model/backups';
 import { UserError } from '../../model/errors';
+import { checkMayCreateSchema } from '../checkRights';
 import type { Database, Transaction } from '../Database';
 import { readMigrations } from '../readMigrations';
-import { identifier, join, raw, sql, type Sql } from '../sql';
+import { identifier, join, NO_TIME_LIMITS, raw, sql, type Sql } from '../sql';
 import { type Header, PORTABLE_TEXT } from './format';
 import { listSequences } from './listSequences';
 import { listTables } from './listTables';
@@ -23,6 +24,8 @@ export function restoreBackup(
   force: boolean,
 ): Promise<Restored> {
   return db.write(async (tx) => {
+    await tx.execute(NO_TIME_LIMITS);
+    await checkMayCreateSchema(tx, 'the schema that a restore works in');
     if (!force) await refuseIfUsed(tx);
     const sequences = await listSequences(tx);
     const home = await enterDraft(tx);
@@ -54,7 +57,7 @@ async function refuseIfUsed(tx: Transaction): Promise<void> {
   );
 }
 
-/** Makes the draft the current schema, and answers the one that was. */
+/** Makes the draft the current schema, and returns the one that was. */
 async function enterDraft(tx: Transaction): Promise<string> {
   const [{ home }] = await tx.query<{ home: string }>(sql`SELECT current_schema() AS home`);
   await tx.execute(sql`

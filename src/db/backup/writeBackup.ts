@@ -5,7 +5,7 @@ import { createGzip } from 'node:zlib';
 import { UserError } from '../../model/errors';
 import type { Database, Transaction } from '../Database';
 import { appliedMigrations } from '../migrate';
-import { identifier, join, raw, sql } from '../sql';
+import { identifier, join, NO_TIME_LIMITS, raw, sql } from '../sql';
 import { FORMAT, type Header, PORTABLE_TEXT, VERSION } from './format';
 import { listSequences } from './listSequences';
 import { listTables, type Table } from './listTables';
@@ -22,7 +22,7 @@ export async function writeBackup(db: Database, open: () => Writable): Promise<v
   }
   // Locked before the snapshot is taken, which would see a table replaced meanwhile as empty.
   const begin = sql`
-    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${PORTABLE_TEXT};
+    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${NO_TIME_LIMITS} ${PORTABLE_TEXT};
     SET LOCAL idle_in_transaction_session_timeout = '5min';
     LOCK ${join(tables.map(({ id }) => id))} IN ACCESS SHARE MODE`;
   await db.transaction(

@@ -9,6 +9,7 @@ const READY_SECONDS = 5;
 export function healthRoutes({ store }: Services, { registry }: Metrics): Router {
   return Router()
     .get('/healthz', needs('public'), (_request, response) => {
+      store.db.embedded?.failure.throwIfAborted();
       response.json({ status: 'alive' });
     })
     .get('/readyz', needs('public'), async (_request, response) => {
