@@ -13,7 +13,7 @@ const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
 
 /** A program that speaks Postgres's protocol on loopback, with a folder of its own. */
 abstract class Service {
-  protected readonly folder = mkdtempSync(join(tmpdir(), 'headwater-faults-'));
+  readonly folder = mkdtempSync(join(tmpdir(), 'headwater-faults-'));
   protected readonly options = { ...user, cwd: this.folder };
   port: number;
   log = '';
@@ -25,6 +25,14 @@ abstract class Service {
   }
 
   protected abstract command(): string[];
+
+  /** Writes a file that only the service may read, and returns its path. */
+  writeFile(name: string, content: string | Buffer) {
+    const path = join(this.folder, name);
+    writeFileSync(path, content, { mode: 0o600 });
+    if (user) chownSync(path, user.uid, user.gid);
+    return path;
+  }
 
   get url() {
     return `postgres://postgres@127.0.0.1:${this.port}/postgres`;
@@ -87,14 +95,18 @@ export class Postgres extends Service {
 
 /** In transaction mode, handing out its few connections in turn so that session state would show. */
 export class PgBouncer extends Service {
-  constructor(private readonly postgres: Postgres) {
+  constructor(
+    private readonly postgres: Postgres,
+    private readonly role = 'postgres',
+  ) {
     super();
   }
 
   protected command() {
     const settings = [
       '[databases]',
-      `* = host=127.0.0.1 port=${this.postgres.port} user=postgres`,
+      `* = host=127.0.0.1 port=${this.postgres.port} user=${this.role}`,
+      `postgres = host=127.0.0.1 port=${this.postgres.port} user=postgres`,
       '[pgbouncer]',
       'listen_addr = 127.0.0.1',
       `listen_port = ${this.port}`,
