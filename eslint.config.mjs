@@ -13,8 +13,9 @@ const MAY_IMPORT = {
   graph: ['model', 'db', 'eql'],
   api: ['model', 'graph', 'ingest', 'sql'],
   server: ['model', 'sql', 'connectors', 'db', 'ingest', 'eql', 'graph', 'api'],
-  cli: ['model', 'connectors', 'server'],
-  web: [],
+  client: ['model'],
+  cli: ['model', 'client', 'connectors', 'server'],
+  web: ['client'],
 };
 
 const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
@@ -30,11 +31,11 @@ const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
 });
 
 export default defineConfig(
-  globalIgnores(['dist', 'src/db/generated']),
+  globalIgnores(['dist', 'src/db/generated', 'src/client/generated.ts']),
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ['src/**'],
+    files: ['src/**/*.{ts,tsx}'],
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },

@@ -1,0 +1,127 @@
+import type { Readable } from 'node:stream';
+import { type Dispatcher, request } from 'undici';
+import { type ErrorCode, messageOf, UserError } from '../model/errors';
+import { type Document, textOf, type VariableArguments } from './gql';
+
+type Response = Dispatcher.ResponseData;
+
+interface Failure {
+  errors?: { message: string; extensions?: { code?: ErrorCode } }[];
+}
+
+interface GraphqlAnswer<Data> {
+  data?: Data;
+  extensions?: { warnings?: { code: string; message: string }[] };
+}
+
+/** The report of a run that failed comes with 422. */
+const ANSWERED = [200, 422];
+
+export interface ClientSettings {
+  url: string;
+  /** An API key or a token. */
+  token?: string;
+  /** Called with each warning that comes with a result, such as that lineage is still pending. */
+  onWarning?(message: string): void;
+}
+
+/** A client of the HTTP API that any other program uses. Every failure is thrown as a UserError. */
+export class ApiClient {
+  private readonly url: string;
+
+  constructor(private readonly settings: ClientSettings) {
+    this.url = settings.url.replace(/\/(graphql\/?)?$/, '');
+  }
+
+  /** Runs an operation that was declared with `gql`. */
+  async request<Result, Variables>(
+    operation: Document<Result, Variables>,
+    ...[variables]: VariableArguments<NoInfer<Variables>>
+  ): Promise<Result> {
+    const body = JSON.stringify({ query: textOf(operation), variables });
+    const response = await this.send('/graphql', { type: 'application/json', body });
+    const { data, extensions } = await this.answerOf<GraphqlAnswer<Result>>(response);
+    if (!data) throw this.notHeadwater(response);
+    for (const { message } of extensions?.warnings ?? []) this.settings.onWarning?.(message);
+    return data;
+  }
+
+  /** Whether the server's schema has all the fields of a query. Mark them `@skip(if: true)`. */
+  async supports(probe: Document<unknown, Record<string, never>>): Promise<boolean> {
+    try {
+      await this.request(probe);
+      return true;
+    } catch (error) {
+      if (isUnknownToServer(error)) return false;
+      throw error;
+    }
+  }
+
+  async post<Answer>(path: string, type: string, body: string | Readable): Promise<Answer> {
+    return this.answerOf(await this.send(path, { type, body }));
+  }
+
+  /** The body of an answer that must be of this type, as it arrives. */
+  async download(path: string, type: string): Promise<Readable> {
+    const response = await this.send(path);
+    if (response.statusCode === 200 && response.headers['content-type'] === type) {
+      return response.body;
+    }
+    await this.answerOf(response);
+    throw this.notHeadwater(response);
+  }
+
+  private async answerOf<Answer>(response: Response): Promise<Answer> {
+    const text = await response.body.text().catch((error) => Promise.reject(this.noAnswer(error)));
+    const answer = parseAnswer<Answer & Failure>(text);
+    if (!answer) throw this.notHeadwater(response);
+    const [error] = answer.errors ?? [];
+    if (error) throw new UserError(error.message, error.extensions?.code);
+    if (!ANSWERED.includes(response.statusCode)) throw this.notHeadwater(response);
+    return answer;
+  }
+
+  private async send(
+    path: string,
+    { type, body }: { type?: string; body?: string | Readable } = {},
+  ): Promise<Response> {
+    if (!/^https?:\/\//i.test(this.url)) {
+      throw new UserError('--url or HEADWATER_URL must start with http:// or https://.');
+    }
+    const token = this.settings.token?.trim();
+    const headers = { 'content-type': type, authorization: token ? `Bearer ${token}` : undefined };
+    try {
+      // A large run takes minutes to land, so the answer has no time limit.
+      const method = type ? 'POST' : 'GET';
+      return await request(this.url + path, { method, headers, body, headersTimeout: 0 });
+    } catch (error) {
+      throw error instanceof UserError ? error : this.noAnswer(error);
+    }
+  }
+
+  private noAnswer(error: unknown): UserError {
+    const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+    return new UserError(
+      `No answer from ${this.url} (${cause}). Start a server with "headwater serve", or name ` +
+        'one with --url.',
+      'UNAVAILABLE',
+    );
+  }
+
+  private notHeadwater({ statusCode }: Response): UserError {
+    return new UserError(`${this.url} answered ${statusCode}, not as Headwater does. Check --url.`);
+  }
+}
+
+/** Whether an operation was refused for naming something that an older server's schema lacks. */
+export function isUnknownToServer(error: unknown): boolean {
+  return error instanceof UserError && `${error.code}` === 'GRAPHQL_VALIDATION_FAILED';
+}
+
+function parseAnswer<Answer>(text: string): Answer | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
