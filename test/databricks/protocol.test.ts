@@ -1,5 +1,7 @@
-import { readCredentials } from '../../src/connectors/databricks/client/readCredentials';
+import { databricks } from '../../src/connectors/databricks/connector';
 import { crawlDatabricks } from '../../src/connectors/databricks/crawlDatabricks';
+import { readCredentials } from '../../src/connectors/databricks/DatabricksApi';
+import { createContext } from '../../src/connectors/runConnector';
 import { addTable, addWork, PREFIX } from './fill';
 import { CLIENT, StandIn, TOKEN } from './StandIn';
 
@@ -17,7 +19,8 @@ afterEach(() => workspace.stop());
 
 function extract(options = {}, credentials = { token: TOKEN }) {
   const defaults = { host: workspace.url, warehouseId: 'wh1', statementTimeout: 60 };
-  return crawlDatabricks({ ...defaults, ...options }, credentials);
+  const context = createContext(databricks, { env: {}, stored: undefined });
+  return crawlDatabricks({ ...defaults, ...options }, credentials, context);
 }
 
 async function crawl(options = undefined, credentials = undefined) {

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { type Command, Option } from 'commander';
 import { checkReadable } from '../../connectors/files/readText';
+import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
 import { type RunOptions, withRunOptions } from '../options/withRunOptions';
@@ -31,21 +32,37 @@ export function addUpload(program: Command): void {
         'of CSV dates such as 01/02/2026: day or month first',
       ).choices(['dmy', 'mdy']),
     );
-  withRunOptions(command).action(upload);
+  withRunOptions(command).action((paths, options) => upload(paths, options, 'record'));
 }
 
-async function upload(paths: string[], options: UploadOptions): Promise<void> {
+export function addImportOpenLineage(imports: Command): void {
+  const command = imports
+    .command('openlineage')
+    .description('apply OpenLineage events, as one run')
+    .argument('<file...>', 'an event, a list of events, or one event a line; also as .gz')
+    .option('--source <name>', 'upload under this name', OPENLINEAGE_SOURCE);
+  withRunOptions(command).action((paths, options) => upload(paths, options, 'event'));
+}
+
+/** Streams files to the server in one request, and prints the run's report. */
+async function upload(
+  paths: string[],
+  options: UploadOptions,
+  noun: 'record' | 'event',
+): Promise<void> {
   for (const path of paths) await checkReadable(path);
-  const source = encodeURIComponent(parseSourceName(options.source));
   const flags = SERVER_FLAGS.filter((flag) => options[flag]).join('&');
-  const route = `/v1/sources/${source}/runs?${flags}`;
+  const route =
+    noun === 'record'
+      ? `/v1/sources/${encodeURIComponent(parseSourceName(options.source))}/runs?${flags}`
+      : `/v1/sources/${encodeURIComponent(options.source)}/openlineage?${flags}`;
 
   const client = new Client(options);
-  const body = new UploadBody(paths, options, await storesPlaces(client));
+  const body = new UploadBody(paths, options, await storesPlaces(client), noun);
   const stream = Readable.from(body);
-  const records = (): string => `${body.recordsRead.toLocaleString('en')} records`;
+  const count = (): string => `${body.recordsRead.toLocaleString('en')} ${noun}s`;
   const run = await withProgress(
-    () => `${stream.readableEnded ? 'Applying' : 'Sent'} ${records()}`,
+    () => `${stream.readableEnded ? 'Applying' : 'Sent'} ${count()}`,
     () => client.post<{ id: string }>(route, body.contentType, stream),
   );
   await reportRun(client, run.id, options, body);

@@ -1,15 +1,17 @@
 import type { Observation, Properties } from '../../model/records';
-import type { Warning } from '../Extract';
-import type { DatabricksApi } from './client/DatabricksApi';
-import type { Warehouse } from './client/Warehouse';
+import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
+import type { Warning } from '../Connector';
+import type { NameFilter } from '../kit/NameFilter';
+import type { DatabricksApi } from './DatabricksApi';
 import type { Found, Inventory } from './Inventory';
-import type { NameFilter } from './NameFilter';
+import type { Warehouse } from './Warehouse';
 
 /** What the parts of one crawl share. */
 export interface Crawl {
   api: DatabricksApi;
   warehouse: Warehouse;
   filter: NameFilter;
+  analyzer: SqlAnalyzer;
   inventory: Inventory;
   workspaceName: string;
   /** Every window of time ends here. */

@@ -1,56 +1,99 @@
-import type { UploadRecord } from '../../model/records';
 import { PRIORITIES } from '../../model/sourceSettings';
-import type { Extract, Warning } from '../Extract';
-import { DatabricksApi } from './client/DatabricksApi';
-import { parseWorkspaceUrl } from './client/parseWorkspaceUrl';
-import type { Credentials } from './client/readCredentials';
-import { UnreadableTables } from './client/UnreadableTables';
-import { Warehouse, type WarehouseOptions } from './client/Warehouse';
+import type { Context, Extract, Warning } from '../Connector';
+import { type Part, readParts } from '../kit/readParts';
+import type { DatabricksOptions } from './connector';
 import type { Crawl } from './Crawl';
+import { type Credentials, DatabricksApi, parseWorkspaceUrl } from './DatabricksApi';
 import { Inventory } from './Inventory';
-import { NameFilter } from './NameFilter';
-import { PARTS } from './parts';
+import { readColumns } from './parts/readColumns';
+import { readCatalogs, readSchemas, readTables } from './parts/readHierarchy';
+import { readLineage, readViewLineage } from './parts/readLineage';
+import {
+  readNotebookColumns,
+  readNotebookRuns,
+  readNotebookTables,
+} from './parts/readNotebookEvidence';
+import { readNotebooks } from './parts/readNotebooks';
+import { readTags } from './parts/readTags';
+import { readColumnUsage, readDailyUsage, readTableUsage } from './parts/readUsage';
+import { readViews } from './parts/readViews';
+import { Warehouse } from './Warehouse';
 
-export interface CrawlOptions extends WarehouseOptions {
-  host: string;
-  workspaceName?: string;
-  include?: string[];
-  exclude?: string[];
-}
-
-export function crawlDatabricks(options: CrawlOptions, credentials: Credentials): Extract {
+export function crawlDatabricks(
+  options: DatabricksOptions,
+  credentials: Credentials,
+  context: Context,
+): Extract {
   const url = parseWorkspaceUrl(options.host);
-  const api = new DatabricksApi(url, credentials);
-  const warnings = new Map<string, Warning>();
+  const api = new DatabricksApi(url, credentials, context.http, context.secrets);
+  const warnings: Warning[] = [];
   const crawl: Crawl = {
     api,
-    warehouse: new Warehouse(api, options),
-    filter: new NameFilter(options),
+    warehouse: new Warehouse(api, options, context),
+    filter: context.filter,
+    analyzer: context.analyzer,
     inventory: new Inventory(url.hostname),
     workspaceName: options.workspaceName ?? url.hostname,
     startedAt: new Date(),
-    warn: (warning) => warnings.set(`${warning.uri} ${warning.message}`, warning),
+    warn: (warning) => warnings.push(warning),
   };
-  const completeScopes: string[] = [];
   return {
     source: crawl.inventory.platformUri,
     settings: { priority: PRIORITIES.warehouse, openProperties: true },
-    records: readParts(crawl, completeScopes),
-    outcome: () => ({ completeScopes, warnings: [...warnings.values()] }),
+    ...readParts(partsOf(crawl), warnings),
   };
 }
 
-async function* readParts(crawl: Crawl, completeScopes: string[]): AsyncGenerator<UploadRecord> {
-  const done = new Set<string>();
-  for (const { scope, read, needs = [], isOfNotebooks } of PARTS) {
-    if (!needs.every((need) => done.has(need))) continue;
-    try {
-      for await (const record of read(crawl)) yield 'uri' in record ? { ...record, scope } : record;
-      done.add(scope);
-      if (!isOfNotebooks || crawl.inventory.hasAllNotebooks) completeScopes.push(scope);
-    } catch (error) {
-      if (!(error instanceof UnreadableTables)) throw error;
-      for (const message of error.remedies()) crawl.warn({ code: 'MISSING_GRANT', message });
-    }
-  }
+/**
+ * Returns the parts in the order they run. `table_dependencies` and `upstream_fields` gather from
+ * part to part, and the server takes a property from the first scope by name: `view_tables`, before
+ * `views`.
+ */
+function partsOf(crawl: Crawl): Part[] {
+  // A part about notebooks covers its scope only if every folder could be listed.
+  const isComplete = (): boolean => crawl.inventory.hasAllNotebooks;
+  return [
+    { scope: 'catalogs', read: () => readCatalogs(crawl) },
+    { scope: 'schemas', read: () => readSchemas(crawl) },
+    { scope: 'tables', read: () => readTables(crawl) },
+    { scope: 'columns', read: () => readColumns(crawl), needs: ['tables'] },
+    { scope: 'catalog_tags', read: () => readTags(crawl, 'catalog'), needs: ['catalogs'] },
+    { scope: 'schema_tags', read: () => readTags(crawl, 'schema'), needs: ['schemas'] },
+    { scope: 'table_tags', read: () => readTags(crawl, 'table'), needs: ['tables'] },
+    { scope: 'column_tags', read: () => readTags(crawl, 'column'), needs: ['columns'] },
+    { scope: 'views', read: () => readViews(crawl), needs: ['columns'] },
+    { scope: 'notebooks', read: () => readNotebooks(crawl), isComplete },
+    { scope: 'notebook_runs', read: () => readNotebookRuns(crawl), isComplete },
+    {
+      scope: 'notebook_tables',
+      read: () => readNotebookTables(crawl),
+      needs: ['tables'],
+      isComplete,
+    },
+    {
+      scope: 'notebook_columns',
+      read: () => readNotebookColumns(crawl),
+      needs: ['columns'],
+      isComplete,
+    },
+    { scope: 'table_lineage', read: () => readLineage(crawl, 'table'), needs: ['notebook_tables'] },
+    {
+      scope: 'column_lineage',
+      read: () => readLineage(crawl, 'column'),
+      needs: ['notebook_columns'],
+    },
+    {
+      scope: 'view_tables',
+      read: () => readViewLineage(crawl, 'table'),
+      needs: ['views', 'table_lineage'],
+    },
+    {
+      scope: 'view_columns',
+      read: () => readViewLineage(crawl, 'column'),
+      needs: ['views', 'column_lineage'],
+    },
+    { scope: 'table_usage', read: () => readTableUsage(crawl), needs: ['tables'] },
+    { scope: 'column_usage', read: () => readColumnUsage(crawl), needs: ['columns'] },
+    { scope: 'daily_usage', read: () => readDailyUsage(crawl), needs: ['table_usage'] },
+  ];
 }

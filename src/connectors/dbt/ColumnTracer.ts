@@ -3,7 +3,7 @@ import type { SqlClause } from '../../model/records';
 import { findDialect } from '../../sql/dialects';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { SourceColumn, TableName } from '../../sql/types';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import { standInName } from './compiledSql';
 import type { Column, Node, Project, Reference } from './Project';
 

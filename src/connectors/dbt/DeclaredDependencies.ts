@@ -1,6 +1,6 @@
 import { quote } from '../../model/errors';
 import { didYouMean } from '../../model/suggest';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import type { Column, Node, Project } from './Project';
 
 /** The second is how Euno's own examples spell it. */

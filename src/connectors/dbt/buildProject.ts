@@ -2,22 +2,16 @@ import { createHash } from 'node:crypto';
 import { childUri, type Platform, relationUri } from '../../model/buildUri';
 import { UserError } from '../../model/errors';
 import { isolateSql, renameRelations } from './compiledSql';
+import type { DbtOptions } from './connector';
 import type { Manifest, ManifestNode } from './manifest';
 import type { Node, Project, Table } from './Project';
 import type { Artifacts } from './readArtifacts';
 import { schemaMapper } from './schemaMapper';
 
-export interface ProjectOptions {
-  /** Stands in for the manifest's project name. */
-  project?: string;
-  platformId?: string;
-  mapSchema?: [from: string, to: string][];
-}
-
 const RELATION_TYPES = ['model', 'seed', 'snapshot', 'source'];
 const IMPORTED_TYPES = [...RELATION_TYPES, 'exposure', 'semantic_model', 'metric'];
 
-export function buildProject({ manifest, catalog }: Artifacts, options: ProjectOptions): Project {
+export function buildProject({ manifest, catalog }: Artifacts, options: DbtOptions): Project {
   const { nodes, sources, exposures, semantic_models, metrics } = manifest;
   const entries = [...sources, ...nodes, ...semantic_models, ...metrics, ...exposures].filter(
     (entry) => IMPORTED_TYPES.includes(entry.resource_type) && entry.config?.enabled !== false,

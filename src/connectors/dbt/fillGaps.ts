@@ -1,4 +1,4 @@
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import type { CatalogEntry } from './catalog';
 import { relationPattern, renameRelations } from './compiledSql';
 import type { Node, Project } from './Project';

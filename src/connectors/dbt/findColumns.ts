@@ -1,7 +1,7 @@
 import { quote } from '../../model/errors';
 import { didYouMean } from '../../model/suggest';
 import { foldUri } from '../../model/uri';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import type { ColumnTracer, Trace } from './ColumnTracer';
 import type { Column, Node, Project, Reference } from './Project';
 

@@ -1,5 +1,5 @@
 import { messageOf } from '../../model/errors';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import { MAX_HISTORY_CHARACTERS } from './JobHistory';
 import { mergeHistories } from './mergeHistories';
 import { observeJob } from './observeJob';

@@ -1,10 +1,10 @@
 import { columnUri } from '../../model/buildUri';
 import { normalizeDataType } from '../../model/normalizeDataType';
 import type { Observation, Properties } from '../../model/records';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import { Claims } from './Claims';
 import { currentRuns } from './currentRuns';
-import { keyOf, type FacetValues, type JobHistory, type Name, type Run } from './JobHistory';
+import { type FacetValues, type JobHistory, keyOf, type Name, type Run } from './JobHistory';
 import { jobUri, locateDataset, type Location } from './naming';
 
 /** Edges from inputs to outputs grow as their product. */

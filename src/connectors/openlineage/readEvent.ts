@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { quote, UserError } from '../../model/errors';
 import { parseUri } from '../../model/uri';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import { columnFlows } from './columnFlows';
 import { columnLineageSchema, datasetSchema, eventSchema, facetSchemas } from './eventSchemas';
 import {

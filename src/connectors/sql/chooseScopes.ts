@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { quote } from '../../model/errors';
 import type { ScopeComparison, ScopeOverlap } from '../../model/records';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import type { Location } from './locatePath';
 
 /** The scopes that the source already has. */

@@ -1,34 +1,19 @@
 import { type Platform, relationUri } from '../../model/buildUri';
+import { groupBy } from '../../model/groupBy';
 import type { Observation } from '../../model/records';
 import { PRIORITIES } from '../../model/sourceSettings';
 import { type Dialect, parseDialect } from '../../sql/dialects';
 import type { SqlStatement, TableSchema } from '../../sql/types';
-import type { Extract, Warning } from '../Extract';
-import { groupBy } from '../../model/groupBy';
-import { type AnalyzedScript, analyzeScripts, declaredSchemas, tableKey } from './analyzeScripts';
-import {
-  chooseScopes,
-  type ImportedPath,
-  type ScopeChoice,
-  type StoredScopes,
-} from './chooseScopes';
+import type { Context, Extract, Warning } from '../Connector';
+import { analyzeScripts, declaredSchemas, tableKey } from '../kit/analyzeScripts';
+import { chooseScopes, type ImportedPath, type ScopeChoice } from './chooseScopes';
+import type { SqlOptions } from './connector';
 import { locatePath } from './locatePath';
 import { observeTable, tableUri } from './observeTable';
-import { readScripts } from './readScripts';
+import { readScripts, type ScriptFile } from './readScripts';
 
-export { parseDialect };
-
-export interface SqlOptions {
-  dialect: string;
-  /** The first part of URIs. Left out, it follows from the dialect. */
-  technology?: string;
-  platformId?: string;
-  defaultDatabase?: string;
-  defaultSchema?: string;
-  encoding?: string;
-  source?: string;
-  /** One scope for all the paths. Left out, each has its own. */
-  scope?: string;
+interface AnalyzedScript extends ScriptFile {
+  statements: SqlStatement[];
 }
 
 /** Where each database puts a table whose name has no schema. */
@@ -46,26 +31,24 @@ const DEFAULT_SCHEMAS: Partial<Record<Dialect, string>> = {
 const TECHNOLOGIES: Partial<Record<Dialect, string>> = { generic: 'sql', tsql: 'sqlserver' };
 
 /** Reads files and folders of DDL and ETL scripts. Each of the paths is a scope. */
-export async function extractSql(
-  paths: string[],
-  options: SqlOptions,
-  loadScopes: (source: string) => Promise<StoredScopes | undefined>,
-): Promise<Extract> {
+export async function extractSql(options: SqlOptions, context: Context): Promise<Extract> {
   const dialect = parseDialect(options.dialect);
   const { defaultDatabase, defaultSchema = DEFAULT_SCHEMAS[dialect] } = options;
   const technology = options.technology?.toLowerCase() ?? TECHNOLOGIES[dialect] ?? dialect;
   const platform: Platform = { technology, id: options.platformId };
 
-  const files = await readScripts(paths, options.encoding);
-  const scripts = await analyzeScripts(files, { dialect, defaultDatabase, defaultSchema });
-  const schemas = declaredSchemas(scripts.flatMap(({ statements }) => statements));
-  const source = options.source ?? `sql.${relationUri(platform, { database: defaultDatabase })}`;
+  const files = await readScripts(options.path, options.encoding);
+  const requests = files.map(({ sql }) => ({ sql, dialect, defaultDatabase, defaultSchema }));
+  const analyses = await analyzeScripts(context.analyzer, requests);
+  const scripts = files.map((file, index) => ({ ...file, statements: analyses[index] }));
+  const schemas = declaredSchemas(analyses.flat());
+  const source = context.source ?? `sql.${relationUri(platform, { database: defaultDatabase })}`;
   const byPath = [...groupBy(scripts, ({ given }) => given)];
   const imported: ImportedPath[] = [];
   for (const [given, all] of byPath) {
     imported.push({ given, location: await locatePath(given), ...tablesOf(all, platform) });
   }
-  const choices = await chooseScopes(imported, await loadScopes(source), options.scope);
+  const choices = await chooseScopes(imported, await context.stored.scopes(source), options.scope);
   const parts = byPath.map(([given, all], at) => ({ given, scripts: all, ...choices[at] }));
   const unread = parts.filter((part) => part.scripts.some(hasErrors));
   const incomplete = new Set(unread.flatMap(scopesOf));

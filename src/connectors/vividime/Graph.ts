@@ -1,5 +1,5 @@
 import { quote } from '../../model/errors';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import { decode, RESOURCE_KINDS, UNKNOWN_KIND } from './codes';
 import type { Repository, Row, TableName } from './tables';
 

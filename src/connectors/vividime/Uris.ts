@@ -1,7 +1,7 @@
 import { childUri, platformUri } from '../../model/buildUri';
 import { quote } from '../../model/errors';
 import { foldUri } from '../../model/uri';
-import type { Warning } from '../Extract';
+import type { Warning } from '../Connector';
 import type { Graph, Resource } from './Graph';
 
 /** Names resources by their ids, but tables by connection and path, as a warehouse would. */

@@ -1,11 +1,11 @@
 import { quote } from '../../model/errors';
+import { groupBy } from '../../model/groupBy';
 import type { SqlClause } from '../../model/records';
 import { foldUri } from '../../model/uri';
 import { findDialect } from '../../sql/dialects';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { ColumnReference, SqlStatement, TableSchema } from '../../sql/types';
-import type { Warning } from '../Extract';
-import { groupBy } from '../../model/groupBy';
+import type { Warning } from '../Connector';
 import { pathOf, type UsedColumn } from './claimDatabaseColumns';
 import type { Claims } from './Claims';
 import type { Resource } from './Graph';

@@ -1,23 +1,18 @@
 import { UserError } from '../../model/errors';
 import { DEFAULT_SCOPE } from '../../model/records';
 import { PRIORITIES } from '../../model/sourceSettings';
-import { SqlAnalyzer } from '../../sql/SqlAnalyzer';
-import type { Extract, ExtractOutcome } from '../Extract';
+import type { Context, Extract, ExtractOutcome } from '../Connector';
 import { claimColumns } from './claimColumns';
 import { claimDatabaseColumns } from './claimDatabaseColumns';
 import { claimResources } from './claimResources';
 import { Claims } from './Claims';
 import { claimScripts } from './claimScripts';
 import { claimStatementFields } from './claimStatementFields';
+import type { VividimeOptions } from './connector';
 import { Graph, RELATION_TABLES } from './Graph';
 import { readRepository } from './readRepository';
 import type { Repository, TableName } from './tables';
 import { Uris } from './Uris';
-
-export interface VividimeOptions {
-  instance?: string;
-  encoding?: string;
-}
 
 /** What the column tables give, so that an export without them erases none of it. */
 const COLUMNS_SCOPE = 'columns';
@@ -35,10 +30,10 @@ const COLUMN_LINEAGE_TABLES: TableName[] = [
 
 /** Reads Vividime's lineage tables as a snapshot of the source `vividime.<instance>`. */
 export async function extractVividime(
-  location: string,
   options: VividimeOptions,
+  { analyzer }: Context,
 ): Promise<Extract> {
-  const repository = await readRepository(location, options.encoding);
+  const repository = await readRepository(options.location, options.encoding);
   if (!RELATION_TABLES.some((table) => repository[table])) {
     throw new UserError(
       'Found neither LINEAGE_DASHBOARD_RELATION nor LINEAGE_QUERY_RELATION, which hold the lineage.',
@@ -54,12 +49,9 @@ export async function extractVividime(
   const scripts = claimScripts(repository, graph, resources);
   const columns = claimColumns(repository, graph, fields);
   const usedColumns = claimDatabaseColumns(repository, graph, fields, columns);
-  const analyzer = new SqlAnalyzer({ workers: 1 });
-  const scriptWarnings = await claimStatementFields(usedColumns, scripts, fields, analyzer).finally(
-    () => analyzer.close(),
-  );
+  const scriptWarnings = await claimStatementFields(usedColumns, scripts, fields, analyzer);
 
-  const { completeScopes, warnings } = isFinished ? coverage(repository) : UNFINISHED;
+  const { completeScopes, warnings } = isFinished ? outcomeOf(repository) : UNFINISHED;
   return {
     source: uris.prefix,
     settings: { priority: PRIORITIES.businessIntelligence, openProperties: true },
@@ -85,7 +77,7 @@ const UNFINISHED: ExtractOutcome = {
   ],
 };
 
-function coverage(repository: Repository): ExtractOutcome {
+function outcomeOf(repository: Repository): ExtractOutcome {
   const hasColumns = repository.RESOURCE_COLUMN !== undefined;
   const expected = hasColumns ? [...LINEAGE_TABLES, ...COLUMN_LINEAGE_TABLES] : LINEAGE_TABLES;
   const messages = expected

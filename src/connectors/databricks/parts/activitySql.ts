@@ -1,5 +1,5 @@
-import type { Parameters } from '../client/Warehouse';
 import type { Crawl } from '../Crawl';
+import type { Parameters } from '../Warehouse';
 
 /** In days. */
 export const USAGE_WINDOWS = [14, 30, 60];

@@ -1,7 +1,7 @@
 import type { Observation, Properties } from '../../../model/records';
-import type { Row } from '../client/Warehouse';
 import { claim, type Crawl } from '../Crawl';
 import type { Table } from '../Inventory';
+import type { Row } from '../Warehouse';
 
 const DETAILS = 'comment, created, created_by, last_altered, last_altered_by';
 

@@ -4,22 +4,18 @@ import type { Linked, Table } from '../Inventory';
 import { activityParameters, IS_RECENT, isWithin, type Level } from './activitySql';
 
 /** What flowed into each stored table, or each of its columns, in the last 30 days. */
-export function readLineage(level: Level): (crawl: Crawl) => AsyncGenerator<Observation> {
-  return async function* (crawl) {
-    await gatherFlows(crawl, level);
-    for (const table of crawl.inventory.tables.values()) {
-      if (!isView(table)) yield* observeLineage(table, level);
-    }
-  };
+export async function* readLineage(crawl: Crawl, level: Level): AsyncGenerator<Observation> {
+  await gatherFlows(crawl, level);
+  for (const table of crawl.inventory.tables.values()) {
+    if (!isView(table)) yield* observeLineage(table, level);
+  }
 }
 
 /** The same for views. It is a part of its own, as it also depends on having read their SQL. */
-export function readViewLineage(level: Level): (crawl: Crawl) => AsyncGenerator<Observation> {
-  return async function* ({ inventory }) {
-    for (const table of inventory.tables.values()) {
-      if (isView(table)) yield* observeLineage(table, level);
-    }
-  };
+export function* readViewLineage({ inventory }: Crawl, level: Level): Generator<Observation> {
+  for (const table of inventory.tables.values()) {
+    if (isView(table)) yield* observeLineage(table, level);
+  }
 }
 
 async function gatherFlows(crawl: Crawl, level: Level): Promise<void> {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { quote } from '../../../model/errors';
 import type { Observation } from '../../../model/records';
-import { Refusal } from '../client/DatabricksApi';
+import { HttpError } from '../../kit/Http';
 import { claim, type Crawl } from '../Crawl';
 
 const FOLDERS_AT_ONCE = 4;
@@ -39,7 +39,7 @@ async function list({ api, inventory, warn }: Crawl, path: string): Promise<Work
     const address = `/api/2.0/workspace/list?path=${encodeURIComponent(path)}`;
     return (await api.call<{ objects?: WorkspaceObject[] }>(address)).objects ?? [];
   } catch (error) {
-    const status = error instanceof Refusal ? error.status : undefined;
+    const status = error instanceof HttpError ? error.status : undefined;
     const wasJustDeleted = status === 404 && path !== '/';
     if (wasJustDeleted) return [];
     if (status !== 403) throw error;

@@ -1,15 +1,15 @@
 import { userUri } from '../../../model/buildUri';
 import type { Observation, Properties, UsageRecord } from '../../../model/records';
-import type { Row } from '../client/Warehouse';
 import { claim, type Crawl } from '../Crawl';
 import type { Found, Table } from '../Inventory';
+import type { Row } from '../Warehouse';
 import {
   activityParameters,
   isWithin,
   keyOf,
+  type Level,
   statements,
   USAGE_WINDOWS,
-  type Level,
 } from './activitySql';
 
 /** A family of properties, its aggregate, and the statements that it covers. */

@@ -1,8 +1,8 @@
 import type { Observation } from '../../../model/records';
-import { SqlAnalyzer } from '../../../sql/SqlAnalyzer';
 import type { ColumnReference, SqlStatement } from '../../../sql/types';
+import { analyzeScripts } from '../../kit/analyzeScripts';
 import { type FieldEntry, toFieldEntries } from '../../toFieldEntries';
-import { claim, sorted, type Crawl } from '../Crawl';
+import { claim, type Crawl, sorted } from '../Crawl';
 import type { Inventory, Table } from '../Inventory';
 
 const VIEWS = `
@@ -12,38 +12,33 @@ const VIEWS = `
 /** Lineage from each view's SQL. It is analysed here, as only the crawler knows what is in scope. */
 export async function* readViews(crawl: Crawl): AsyncGenerator<Observation> {
   const { warehouse, inventory } = crawl;
-  const analyzer = new SqlAnalyzer({ workers: 1 });
-  try {
-    for await (const row of warehouse.query(VIEWS)) {
-      const view = inventory.table(row.table_catalog, row.table_schema, row.table_name);
-      const sql = row.view_definition;
-      if (!view || !sql) continue;
-      // A metric view is defined in YAML.
-      const isSql = view.tableType !== 'METRIC_VIEW';
-      const statement = isSql ? await analyze(analyzer, inventory, view, sql) : undefined;
-      if (statement) yield* viewLineage(crawl, view, sql, statement);
-      else yield claim(view, { view_definition: sql });
-    }
-  } finally {
-    await analyzer.close();
+  for await (const row of warehouse.query(VIEWS)) {
+    const view = inventory.table(row.table_catalog, row.table_schema, row.table_name);
+    const sql = row.view_definition;
+    if (!view || !sql) continue;
+    // A metric view is defined in YAML.
+    const isSql = view.tableType !== 'METRIC_VIEW';
+    const statement = isSql ? await analyze(crawl, view, sql) : undefined;
+    if (statement) yield* viewLineage(crawl, view, sql, statement);
+    else yield claim(view, { view_definition: sql });
   }
 }
 
-/** Twice: to learn which tables the view reads, then with their columns. */
 async function analyze(
-  analyzer: SqlAnalyzer,
-  inventory: Inventory,
+  { analyzer, inventory }: Crawl,
   view: Table,
   sql: string,
 ): Promise<SqlStatement | undefined> {
-  const defaults = { defaultDatabase: view.catalog, defaultSchema: view.schema };
-  const request = { sql, dialect: 'databricks', ...defaults };
-  const [outline] = await analyzer.analyze(request);
-  const schemas = (outline?.tables ?? []).flatMap((name) => {
-    const columns = [...(inventory.table(...name)?.columns.values() ?? [])];
-    return columns.length > 0 ? { name, columns: columns.map((column) => column.name) } : [];
-  });
-  return schemas.length > 0 ? (await analyzer.analyze({ ...request, schemas }))[0] : outline;
+  const script = {
+    sql,
+    dialect: 'databricks',
+    defaultDatabase: view.catalog,
+    defaultSchema: view.schema,
+  };
+  const [[statement]] = await analyzeScripts(analyzer, [script], (name) =>
+    [...(inventory.table(...name)?.columns.values() ?? [])].map((column) => column.name),
+  );
+  return statement;
 }
 
 function* viewLineage(

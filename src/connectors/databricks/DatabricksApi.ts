@@ -1,34 +1,25 @@
-import { UserError } from '../../../model/errors';
-import { fetchWithRetries, type Reply } from './fetchWithRetries';
-import type { Credentials } from './readCredentials';
+import { UserError } from '../../model/errors';
+import { type Http, HttpError, type Reply } from '../kit/Http';
+import type { Secrets } from '../kit/Secrets';
 
 const RENEW_EARLY_MS = 30_000;
-
-/** The workspace answered a request with an error. */
-export class Refusal extends UserError {
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message, 'UNAVAILABLE');
-  }
-}
 
 /** Signed-in calls to one workspace's REST API. */
 export class DatabricksApi {
   /** Known from the first reply on. */
   workspaceId: string | null = null;
   private session?: { token: string; renewAt: number };
-  private readonly secrets = new Set<string>();
 
   constructor(
     private readonly url: URL,
     private readonly credentials: Credentials,
+    private readonly http: Http,
+    private readonly secrets: Secrets,
   ) {
     this.secrets.add('token' in credentials ? credentials.token : credentials.clientSecret);
   }
 
-  /** A POST if there is a body, otherwise a GET. */
+  /** Sends a POST if there is a body, otherwise a GET. */
   async call<Result>(path: string, body?: object): Promise<Result> {
     let reply = await this.send(path, body);
     if (rejectsToken(reply) && this.session) {
@@ -37,21 +28,15 @@ export class DatabricksApi {
     }
     if (rejectsToken(reply)) throw this.notSignedIn(reply);
     if (!reply.ok) {
-      const message = `Databricks answered ${path} with ${this.describe(reply)}`;
-      throw new Refusal(message, reply.status);
+      const message = `Databricks answered ${path} with ${this.http.describe(reply)}`;
+      throw new HttpError(message, reply.status);
     }
     this.workspaceId ??= reply.headers.get('x-databricks-org-id');
     return this.parse(reply);
   }
 
-  /** Makes the workspace's own words fit to print. */
-  redact(text: string): string {
-    const safe = [...this.secrets].reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
-    return safe.replace(/\s+/g, ' ').trim().slice(0, 500);
-  }
-
   private async send(path: string, body?: object): Promise<Reply> {
-    return fetchWithRetries(new URL(path, this.url), {
+    return this.http.request(new URL(path, this.url), {
       method: body ? 'POST' : 'GET',
       body: body && JSON.stringify(body),
       headers: {
@@ -68,7 +53,7 @@ export class DatabricksApi {
 
     const basic = btoa(`${this.credentials.clientId}:${this.credentials.clientSecret}`);
     this.secrets.add(basic);
-    const reply = await fetchWithRetries(new URL('/oidc/v1/token', this.url), {
+    const reply = await this.http.request(new URL('/oidc/v1/token', this.url), {
       method: 'POST',
       headers: { authorization: `Basic ${basic}` },
       body: new URLSearchParams({ grant_type: 'client_credentials', scope: 'all-apis' }),
@@ -95,12 +80,8 @@ export class DatabricksApi {
       'token' in this.credentials
         ? 'Set DATABRICKS_TOKEN to a valid token'
         : 'Check DATABRICKS_CLIENT_ID and DATABRICKS_CLIENT_SECRET';
-    const message = `Cannot sign in to ${this.url.host} (${this.describe(reply)}). ${remedy}.`;
+    const message = `Cannot sign in to ${this.url.host} (${this.http.describe(reply)}). ${remedy}.`;
     return new UserError(message, 'UNAUTHENTICATED');
-  }
-
-  private describe({ status, text }: Reply): string {
-    return `HTTP ${status}: ${this.redact(text)}`;
   }
 }
 
@@ -109,4 +90,40 @@ function rejectsToken({ status, text }: Reply): boolean {
   return (
     status === 401 || (status === 403 && /invalid (access )?token|token is expired/i.test(text))
   );
+}
+
+export type Credentials = { token: string } | { clientId: string; clientSecret: string };
+
+/** Reads the variables that Databricks' own tools read. */
+export function readCredentials(env: NodeJS.ProcessEnv): Credentials {
+  const [token, clientId, clientSecret] = ['TOKEN', 'CLIENT_ID', 'CLIENT_SECRET'].map((name) => {
+    const value = env[`DATABRICKS_${name}`]?.trim();
+    if (value && !/^[!-~]+$/.test(value)) {
+      throw new UserError(`DATABRICKS_${name} holds a space or a character that is not ASCII.`);
+    }
+    return value;
+  });
+  if (token && clientSecret) {
+    throw new UserError('DATABRICKS_TOKEN and DATABRICKS_CLIENT_SECRET are both set. Unset one.');
+  }
+  if (token) return { token };
+  if (clientId && clientSecret) return { clientId, clientSecret };
+  throw new UserError(
+    'To sign in to Databricks, set DATABRICKS_TOKEN, or DATABRICKS_CLIENT_ID and DATABRICKS_CLIENT_SECRET.',
+  );
+}
+
+const LOOPBACK = new Set(['localhost', '127.0.0.1', '[::1]']);
+
+/** Takes a host name, or any address in the workspace as copied from a browser. */
+export function parseWorkspaceUrl(host: string): URL {
+  const address = host.includes('://') ? host : `https://${host.trim()}`;
+  if (!URL.canParse(address)) {
+    throw new UserError('The host should be like dbc-1234abcd-5678.cloud.databricks.com.');
+  }
+  const { protocol, hostname, origin } = new URL(address);
+  if (protocol !== 'https:' && !(protocol === 'http:' && LOOPBACK.has(hostname))) {
+    throw new UserError(`Credentials are only sent over HTTPS. Give the host as ${hostname}.`);
+  }
+  return new URL(origin);
 }

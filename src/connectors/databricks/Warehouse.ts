@@ -1,20 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, UserError } from '../../../model/errors';
+import { messageOf, UserError } from '../../model/errors';
+import type { Context } from '../Connector';
+import { PartFailure } from '../kit/readParts';
+import type { DatabricksOptions } from './connector';
 import type { DatabricksApi } from './DatabricksApi';
-import { fetchWithRetries } from './fetchWithRetries';
-import { UnreadableTables } from './UnreadableTables';
 
 const STATEMENTS = '/api/2.0/sql/statements';
 const FIRST_POLL_MS = 50;
 const LONGEST_POLL_MS = 5_000;
-
-export interface WarehouseOptions {
-  warehouseId: string;
-  /** Take results through the workspace, and not from its cloud storage. */
-  inlineResults?: boolean;
-  /** In seconds. */
-  statementTimeout: number;
-}
+/** The caller may not read a system table, or it is not enabled. */
+const NO_ACCESS = /INSUFFICIENT_PERMISSIONS|PERMISSION_DENIED|(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND/;
 
 export type Row = Record<string, string | null>;
 
@@ -53,7 +48,8 @@ export class Warehouse {
 
   constructor(
     private readonly api: DatabricksApi,
-    private readonly options: WarehouseOptions,
+    private readonly options: DatabricksOptions,
+    private readonly context: Pick<Context, 'http' | 'secrets'>,
   ) {
     this.inline = options.inlineResults ?? false;
   }
@@ -80,9 +76,11 @@ export class Warehouse {
       const statement = await this.settled(await this.submit(sql, parameters));
       const { state, error } = statement.status;
       if (state === 'SUCCEEDED') return statement;
-      const failure = this.api.redact(`${error?.error_code ?? ''} ${error?.message ?? ''}`);
+      const failure = this.context.secrets.excerpt(
+        `${error?.error_code ?? ''} ${error?.message ?? ''}`,
+      );
       throw (
-        UnreadableTables.from(sql, failure) ??
+        missingGrants(sql, failure) ??
         new UserError(`A Databricks statement ended ${state}. ${failure}`.trim(), 'UNAVAILABLE')
       );
     } catch (error) {
@@ -143,7 +141,7 @@ export class Warehouse {
   /** A link carries its own credential, which soon expires. The storage must never get ours. */
   private async download(statementId: string, link: Link, isRenewed = false): Promise<Cells[]> {
     const url = new URL(link.external_link);
-    const reply = await fetchWithRetries(url, { headers: link.http_headers });
+    const reply = await this.context.http.request(url, { headers: link.http_headers });
     if (reply.ok) return JSON.parse(reply.text);
 
     const chunk = isRenewed ? undefined : await this.chunk(statementId, link.chunk_index);
@@ -160,5 +158,23 @@ function incomplete(): UserError {
   return new UserError(
     'Databricks truncated a result. The crawl stops, since the missing rows would look deleted.',
     'UNAVAILABLE',
+  );
+}
+
+/** Returns a failure of the current part, if its statement failed for want of access. */
+function missingGrants(statement: string, failure: string): PartFailure | undefined {
+  if (!NO_ACCESS.test(failure)) return undefined;
+  const schemaOf = (table: string): string => table.slice(0, table.lastIndexOf('.'));
+  const tables = [...new Set(statement.match(/\bsystem\.\w+\.\w+/g))];
+  const text = failure.replaceAll('`', '');
+  const blamed = tables.filter((table) => text.includes(schemaOf(table)));
+  return new PartFailure(
+    (blamed.length > 0 ? blamed : tables).map((table) => ({
+      code: 'MISSING_GRANT',
+      message:
+        `Cannot read ${table}, so what depends on it stays as last crawled. Grant the crawler ` +
+        `USE CATALOG ON CATALOG system, USE SCHEMA ON SCHEMA ${schemaOf(table)} and ` +
+        `SELECT ON TABLE ${table}.`,
+    })),
   );
 }

@@ -1,0 +1,78 @@
+import { gql } from '../client/gql';
+import type { StoredGraph } from '../connectors/Connector';
+import type { Sink, SinkRun } from '../connectors/runConnector';
+import { quote, UserError } from '../model/errors';
+import type { Client } from './Client';
+import { loadDbtNodes } from './queries/loadDbtNodes';
+import { storedScopes } from './queries/storedScopes';
+import { storesPlaces } from './queries/storesPlaces';
+
+const OPEN = gql(`
+  mutation OpenRun($source: String!, $settings: SourceSettingsInput, $dryRun: Boolean) {
+    openRun(source: $source, settings: $settings, dryRun: $dryRun) { id }
+  }`);
+
+const ADD = gql(`
+  mutation AddToRun($id: ID!, $records: [JSON]!) { addToRun(id: $id, records: $records) { id } }`);
+
+const FINISH = gql(`
+  mutation FinishRun(
+    $id: ID!, $snapshot: Boolean, $scopes: [String!], $force: Boolean, $warnings: [WarningInput!]
+  ) {
+    finishRun(id: $id, snapshot: $snapshot, scopes: $scopes, force: $force, warnings: $warnings) { id }
+  }`);
+
+const ABORT = gql(`
+  mutation AbortRun($id: ID!, $reason: String) { abortRun(id: $id, reason: $reason) { id } }`);
+
+const IS_OPEN = gql(
+  `query IsSourceOpen($name: String!) { source(name: $name) { openProperties } }`,
+);
+
+/** Writes a connector's run to a server, through the public API. */
+export class HttpSink implements Sink {
+  /** Whether the server stores the files and lines of warnings. Known once a run is open. */
+  placed = false;
+
+  readonly stored: StoredGraph = {
+    scopes: (source) => storedScopes(this.client, source),
+    dbtNodes: (...query) => loadDbtNodes(this.client, ...query),
+  };
+
+  constructor(private readonly client: Client) {}
+
+  async open(opening: Parameters<Sink['open']>[0]): Promise<SinkRun> {
+    const { client } = this;
+    if (opening.settings.openProperties) await this.refuseClosedSource(opening.source);
+    this.placed = await storesPlaces(client);
+    const { id } = (await client.request(OPEN, opening)).openRun;
+    return {
+      id,
+      add: (records) => client.request(ADD, { id, records }),
+      abort: (reason) => client.request(ABORT, { id, reason }),
+      finish: ({ completeScopes: scopes, warnings, force }) =>
+        client.request(FINISH, {
+          id,
+          snapshot: scopes.length > 0,
+          scopes,
+          force,
+          warnings: warnings.map(({ code, message, file, line, uri }) => ({
+            code,
+            message,
+            uri,
+            ...(this.placed && { file, line }),
+          })),
+        }),
+    };
+  }
+
+  /** A source that was configured or uploaded to before its first import would skip most records. */
+  private async refuseClosedSource(name: string): Promise<void> {
+    const { source } = await this.client.request(IS_OPEN, { name });
+    if (!source || source.openProperties) return;
+    throw new UserError(
+      `The source ${quote(name)} does not take the properties that this import sends. Set its ` +
+        'openProperties with configureSource, or name another with --source.',
+    );
+  }
+}

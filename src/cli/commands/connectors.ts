@@ -1,0 +1,132 @@
+import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
+import type { Connector } from '../../connectors/Connector';
+import { describePatterns, type Patterns } from '../../connectors/kit/NameFilter';
+import * as registry from '../../connectors/registry';
+import type { Sink } from '../../connectors/runConnector';
+import { Client } from '../Client';
+import { HttpSink } from '../HttpSink';
+import { type RunOptions, withRunOptions } from '../options/withRunOptions';
+import { withProgress } from '../output';
+import { reportRun } from '../reportRun';
+import { addImportOpenLineage } from './upload';
+
+interface SharedOptions extends RunOptions, Patterns {
+  source?: string;
+}
+
+/** A connector's option as JSON Schema describes it, with its `.meta()`. */
+type OptionSpec = z.GlobalMeta & { type?: string; default?: unknown };
+
+/** Adds `import` and `crawl`, with a subcommand for each connector in the registry. */
+export function addConnectors(program: Command): void {
+  const parents = {
+    import: program.command('import').description("read another tool's files"),
+    crawl: program.command('crawl').description('read a live system'),
+  };
+  const subcommands = Object.values<Connector>(registry).map((connector) => ({
+    name: connector.name,
+    add: () => addConnector(parents[connector.command], connector),
+  }));
+  // OpenLineage is not in the registry, since its command extracts nothing. It uploads events, which
+  // only the server can turn into records: it holds the earlier events of each job.
+  subcommands.push({ name: 'openlineage', add: () => addImportOpenLineage(parents.import) });
+  for (const { add } of subcommands.sort((a, b) => (a.name < b.name ? -1 : 1))) add();
+}
+
+function addConnector(parent: Command, connector: Connector): void {
+  const { name, description, filter, notes } = connector;
+  const command = parent.command(name).description(description);
+  const readOptions = addOptions(command, connector.options);
+  if (filter) {
+    command
+      .option('--include <pattern...>', `${connector.command} only what matches`)
+      .option('--exclude <pattern...>', 'leave out what matches');
+  }
+  withRunOptions(command.option('--source <name>', 'upload under this name'));
+  const footer = [notes, filter && `A pattern is ${describePatterns(filter)}.`].filter(Boolean);
+  if (footer.length > 0) command.addHelpText('after', `\n${footer.join('\n')}`);
+  command.action(() => run(connector, readOptions(), command.opts()));
+}
+
+async function run(connector: Connector, options: object, shared: SharedOptions): Promise<void> {
+  const { runConnector } = await import('../../connectors/runConnector.js');
+  const client = new Client(shared);
+  const sink = new HttpSink(client);
+  const id = await runConnector(connector, options, abortingOnSignals(sink), {
+    ...shared,
+    env: process.env,
+    stored: sink.stored,
+    during: withProgress,
+  });
+  await reportRun(client, id, shared, sink);
+}
+
+/** Makes Ctrl-C abort the open run, which would otherwise wait an hour for its next batch. */
+function abortingOnSignals(sink: Sink): Sink {
+  return {
+    async open(opening) {
+      const run = await sink.open(opening);
+      for (const signal of ['SIGINT', 'SIGTERM']) {
+        const end = (): boolean => process.kill(process.pid, signal);
+        process.once(signal, () => void run.abort().then(end, end));
+      }
+      return run;
+    },
+  };
+}
+
+/** Adds an argument or a flag for each option. Returns a function that collects their values. */
+function addOptions(command: Command, options: z.ZodObject): () => object {
+  const { properties = {}, required = [] } = z.toJSONSchema(options, { io: 'input' });
+  const readers = Object.entries(properties as Record<string, OptionSpec>).map(([key, spec]) => {
+    const add = spec.positional ? addArgument : addFlag;
+    return { key, read: add(command, key, spec, required.includes(key), options.shape[key]) };
+  });
+  return () => Object.fromEntries(readers.map(({ key, read }) => [key, read()]));
+}
+
+function addArgument(
+  command: Command,
+  key: string,
+  spec: OptionSpec,
+  isRequired: boolean,
+): () => unknown {
+  const name = `${spec.value ?? key}${spec.type === 'array' ? '...' : ''}`;
+  const position = command.registeredArguments.length;
+  command.addArgument(new Argument(isRequired ? `<${name}>` : `[${name}]`, spec.description));
+  return () => command.processedArgs[position];
+}
+
+/**
+ * A value is checked as it is read, so that a bad one is reported as wrong usage of its flag. It is
+ * kept as text, since the runner parses the options of every caller. A list's flag is repeatable.
+ */
+function addFlag(
+  command: Command,
+  key: string,
+  spec: OptionSpec,
+  isRequired: boolean,
+  schema: z.ZodType,
+): () => unknown {
+  const name = `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+  const takesValue = spec.type !== 'boolean';
+  const flag = new Option(
+    takesValue ? `${name} <${spec.value ?? 'value'}>` : name,
+    spec.description,
+  )
+    .default(spec.default)
+    .makeOptionMandatory(isRequired);
+  if (spec.env) flag.env(spec.env);
+  if (takesValue) {
+    flag.argParser((text, earlier: unknown) => {
+      const others = Array.isArray(earlier) && earlier !== spec.default ? earlier : [];
+      const value = spec.type === 'array' ? [...others, text] : text;
+      const { error } = schema.safeParse(value);
+      if (error) throw new InvalidArgumentError(error.issues[0].message);
+      return value;
+    });
+  }
+  command.addOption(flag);
+  return () => command.getOptionValue(flag.attributeName());
+}

@@ -1,0 +1,89 @@
+import type { z } from 'zod';
+import type { Problem, UploadRecord } from '../model/records';
+import type { SourceSettings } from '../model/sourceSettings';
+import type { SqlAnalyzer } from '../sql/SqlAnalyzer';
+import type { Recall } from './dbt/fillGaps';
+import type { Http } from './kit/Http';
+import type { FilterRules, NameFilter } from './kit/NameFilter';
+import type { Secrets } from './kit/Secrets';
+import type { StoredScopes } from './sql/chooseScopes';
+
+/**
+ * Turns what one outside system holds into records. It neither prints nor writes to Headwater:
+ * `runConnector` sends what it returns. docs/write-a-connector.md builds one.
+ */
+export interface Connector<Options extends z.ZodObject = z.ZodObject> {
+  name: string;
+  /** `import` reads files, and `crawl` reads a live system. */
+  command: 'import' | 'crawl';
+  /** One line of help. */
+  description: string;
+  /** Printed below the flags in the help. */
+  notes?: string;
+  /** The progress line while `extract` works. Left out, "Reading". */
+  progress?: string;
+  /** Each key becomes a flag: `platformId` is `--platform-id`. Its `.meta()` words the help. */
+  options: Options;
+  /** Gives the command `--include` and `--exclude`, which arrive as `context.filter`. */
+  filter?: FilterRules;
+  extract(options: z.output<Options>, context: Context): Extract | Promise<Extract>;
+}
+
+declare module 'zod' {
+  interface GlobalMeta {
+    /** What the help calls the option's value, such as `url`. A boolean has none. */
+    value?: string;
+    /** The environment variable that stands in for the flag. */
+    env?: string;
+    /** On the command line, the option is an argument and not a flag. */
+    positional?: boolean;
+  }
+}
+
+/** Returns the connector as it is. The call lets TypeScript infer the options of `extract`. */
+export function defineConnector<Options extends z.ZodObject>(
+  connector: Connector<Options>,
+): Connector<Options> {
+  return connector;
+}
+
+/** What the runner lends a connector for one run. */
+export interface Context {
+  /** The source's name, if the user gave one. */
+  source?: string;
+  env: NodeJS.ProcessEnv;
+  filter: NameFilter;
+  secrets: Secrets;
+  http: Http;
+  /** Starts its threads when first used. The runner ends them. */
+  analyzer: SqlAnalyzer;
+  stored: StoredGraph;
+}
+
+/** What a connector can ask about its earlier runs. */
+export interface StoredGraph {
+  /** Returns undefined if the server cannot compare scopes. */
+  scopes(source: string): Promise<StoredScopes | undefined>;
+  dbtNodes: Recall;
+}
+
+/** What a connector read from its system, to be sent as one run. */
+export interface Extract {
+  /** The source's name, unless the user gives another. */
+  source: string;
+  /** To create the source with. */
+  settings: SourceSettings;
+  /** If reading these throws, the run is abandoned and nothing changes. */
+  records: Iterable<UploadRecord> | AsyncIterable<UploadRecord>;
+  /** Asked once the records are exhausted, since only then is it known what could be read. */
+  outcome(): ExtractOutcome;
+}
+
+export interface ExtractOutcome {
+  /** The scopes that were read whole: what they held and did not send again is retired. */
+  completeScopes: string[];
+  /** Stored in the run's report. */
+  warnings: Warning[];
+}
+
+export type Warning = Pick<Problem, 'code' | 'message' | 'file' | 'line' | 'uri'>;

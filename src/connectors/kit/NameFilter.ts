@@ -1,0 +1,60 @@
+import { quote, UserError } from '../../model/errors';
+
+/** How a connector's system names things. */
+export interface FilterRules {
+  /** Outermost first, such as CATALOG, SCHEMA and TABLE. */
+  levels: string[];
+  /** Patterns that are left out whatever the user includes. */
+  alwaysExclude?: string[];
+}
+
+/** The values of --include and --exclude. Each may hold several patterns, with commas between. */
+export interface Patterns {
+  include?: string[];
+  exclude?: string[];
+}
+
+/** One expression for each level that the pattern gives. */
+type Pattern = RegExp[];
+
+/** Says which names the user wants read. Case does not matter. */
+export class NameFilter {
+  private readonly include: Pattern[];
+  private readonly exclude: Pattern[];
+
+  constructor(rules: FilterRules, { include = [], exclude = [] }: Patterns) {
+    const parse = (list: string): Pattern[] => parsePatterns(list, rules);
+    this.include = (include.length > 0 ? include : ['*']).flatMap(parse);
+    this.exclude = [...(rules.alwaysExclude ?? []), ...exclude].flatMap(parse);
+  }
+
+  /** Including a table includes its containers; excluding one leaves them alone. */
+  admits(...names: string[]): boolean {
+    const agrees = (pattern: Pattern): boolean =>
+      names.every((name, level) => pattern[level]?.test(name) ?? true);
+    return (
+      this.include.some(agrees) &&
+      !this.exclude.some((pattern) => pattern.length <= names.length && agrees(pattern))
+    );
+  }
+}
+
+/** Returns the forms of a pattern, such as "SCHEMA or SCHEMA.TABLE, with * for any text". */
+export function describePatterns({ levels }: FilterRules): string {
+  const forms = levels.map((_, level) => levels.slice(0, level + 1).join('.'));
+  const choices = [forms.slice(0, -1).join(', '), forms.at(-1)].filter(Boolean);
+  return `${choices.join(' or ')}, with * for any text`;
+}
+
+function parsePatterns(list: string, rules: FilterRules): Pattern[] {
+  return list.split(',').map((pattern) => {
+    const levels = pattern.trim().replaceAll('`', '').split('.');
+    if (levels.length > rules.levels.length || levels.includes('')) {
+      throw new UserError(`The pattern ${quote(pattern)} should be ${describePatterns(rules)}.`);
+    }
+    return levels.map((level) => {
+      const literal = level.replace(/[\\^$+?()[\]{}|]/g, '\\$&');
+      return new RegExp(`^${literal.replace(/\*+/g, '.*')}$`, 'i');
+    });
+  });
+}

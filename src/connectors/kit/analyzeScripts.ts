@@ -1,0 +1,72 @@
+import { foldUri } from '../../model/uri';
+import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
+import type { SqlRequest, SqlStatement, TableName, TableSchema } from '../../sql/types';
+
+/** Ends the search where definitions feed each other without settling. */
+const MOST_ROUNDS = 200;
+
+/**
+ * Returns the statements of each script, analysed over the columns of the tables that it mentions.
+ * Those come from any of the scripts that creates the table, or else from `columnsOf`.
+ *
+ * Which tables a script mentions is known only once it has been analysed, and a view's columns only
+ * once those of its tables are. So a script is analysed again whenever the columns of a table that
+ * it mentions change, which also makes the order of the scripts irrelevant. A caller that knows the
+ * tables and their columns beforehand needs none of this, and calls the analyser once.
+ */
+export async function analyzeScripts(
+  analyzer: SqlAnalyzer,
+  scripts: Omit<SqlRequest, 'schemas'>[],
+  columnsOf: (table: TableName) => string[] = () => [],
+): Promise<SqlStatement[][]> {
+  const results = scripts.map((): SqlStatement[] => []);
+  const lastGiven: string[] = [];
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const declared = declaredSchemas(results.flat());
+    const schemaOf = ([key, name]: [string, TableName]): TableSchema | [] => {
+      const columns = columnsOf(name);
+      return declared.get(key) ?? (columns.length > 0 ? { name, columns } : []);
+    };
+    const analyses = scripts.flatMap((script, index) => {
+      const schemas = [...mentionedTables(results[index])].flatMap(schemaOf);
+      const given = JSON.stringify(schemas);
+      if (lastGiven[index] === given) return [];
+      lastGiven[index] = given;
+      return analyzer.analyze({ ...script, schemas }).then((it) => (results[index] = it));
+    });
+    if (analyses.length === 0) break;
+    await Promise.all(analyses);
+  }
+  return results;
+}
+
+/** The tables whose columns are all known: those that are created, with what ALTER adds. */
+export function declaredSchemas(statements: SqlStatement[]): Map<string, TableSchema> {
+  const schemas = new Map<string, TableSchema>();
+  const lasting = statements.filter((it) => it.target && !it.temporary && it.columnsComplete);
+  const creations = lasting.filter(({ kind }) => kind === 'table' || kind === 'view');
+  for (const { kind, target, columns } of [
+    ...creations,
+    ...lasting.filter((it) => it.kind === 'alter'),
+  ]) {
+    const key = tableKey(target!);
+    if (!schemas.has(key) && kind !== 'alter') schemas.set(key, { name: target!, columns: [] });
+    const names = schemas.get(key)?.columns;
+    const earlier = new Set(names?.map(foldUri));
+    names?.push(
+      ...new Set(columns.map(({ name }) => name).filter((name) => !earlier.has(foldUri(name)))),
+    );
+  }
+  return schemas;
+}
+
+export function tableKey(name: TableName): string {
+  return JSON.stringify(name.map(foldUri));
+}
+
+function mentionedTables(statements: SqlStatement[]): Map<string, TableName> {
+  const names = statements.flatMap(({ kind, target, tables }) =>
+    kind === 'write' ? [target!, ...tables] : tables,
+  );
+  return new Map(names.map((name) => [tableKey(name), name]));
+}

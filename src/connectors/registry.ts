@@ -1,0 +1,9 @@
+// Every connector, one to a line. `headwater import` and `headwater crawl` are built from these.
+//
+// Each start of the command line loads them all. So a connector.ts imports its libraries, and the
+// bulk of its own code, inside `extract`.
+
+export { databricks } from './databricks/connector';
+export { dbt } from './dbt/connector';
+export { sql } from './sql/connector';
+export { vividime } from './vividime/connector';

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { messageOf } from '../../model/errors';
+import { parseDialect } from '../../sql/dialects';
+import { defineConnector } from '../Connector';
+
+const dialect = z.string().superRefine((name, context) => {
+  try {
+    parseDialect(name);
+  } catch (error) {
+    context.addIssue(messageOf(error));
+  }
+});
+const text = z.string().optional();
+
+const options = z.object({
+  path: z
+    .array(z.string())
+    .meta({
+      positional: true,
+      value: 'path',
+      description: 'files, or folders of .sql, .ddl and .hql files',
+    }),
+  dialect: dialect.meta({
+    value: 'name',
+    description: 'such as postgres, snowflake, bigquery, tsql or generic',
+  }),
+  platformId: text.meta({
+    value: 'id',
+    description: 'the host or account in URIs (default: "default")',
+  }),
+  technology: text.meta({
+    value: 'name',
+    description: 'the first part of URIs (default: from the dialect)',
+  }),
+  defaultDatabase: text.meta({
+    value: 'name',
+    description: 'the database of names that give none',
+  }),
+  defaultSchema: text.meta({
+    value: 'name',
+    description: "the schema of names that give none (default: the dialect's)",
+  }),
+  scope: text.meta({
+    value: 'name',
+    description: 'keep the paths in this scope (default: one for each path)',
+  }),
+  encoding: text.meta({
+    value: 'name',
+    description: 'such as utf-16le or windows-1252 (default: utf-8)',
+  }),
+});
+
+export type SqlOptions = z.output<typeof options>;
+
+export const sql = defineConnector({
+  name: 'sql',
+  command: 'import',
+  description: 'import tables, columns and lineage from DDL and ETL scripts',
+  progress: 'Reading and analysing the scripts',
+  options,
+  async extract(options, context) {
+    const { extractSql } = await import('./extractSql.js');
+    return extractSql(options, context);
+  },
+});
