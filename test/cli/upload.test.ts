@@ -56,7 +56,7 @@ test('text survives the reading of a large array', async () => {
 
 test('an array need not fit in memory', () => {
   const path = scratchFile('a.json', `[${`"${'x'.repeat(20_000)}",`.repeat(3_000)}0]`);
-  const reader = join(BIN, '../../connectors/files/readJsonRecords.js');
+  const reader = join(BIN, '../../connectors/kit/readJson.js');
   const count = `(async () => {
     let count = 0;
     for await (const _ of require(process.argv[1]).readJsonRecords(process.argv[2])) count++;

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { impactOf, importDbt } from '../dbt/importDbt';
+import { impactOf, importDbt } from '../connectors/dbt/importDbt';
 import { scratchFolder } from '../support/scratch';
 import { useServer } from '../support/TestServer';
 

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { type Command, Option } from 'commander';
-import { checkReadable } from '../../connectors/files/readText';
+import { checkReadable } from '../../connectors/kit/readText';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';

@@ -1,6 +1,5 @@
-import type { FileRecord } from '../../connectors/files/FileRecord';
-import { readJsonRecords } from '../../connectors/files/readJsonRecords';
-import { nameOf } from '../../connectors/files/readText';
+import { type FileRecord, readJsonRecords } from '../../connectors/kit/readJson';
+import { nameOf } from '../../connectors/kit/readText';
 import { UserError } from '../../model/errors';
 import { atPlace, describePlace, PLACED_RECORDS_TYPE } from '../../model/places';
 import type { Place, Problem } from '../../model/records';

@@ -1,12 +1,17 @@
 import { pipeline } from 'node:stream';
 import { CsvError, type Info, parse } from 'csv-parse';
-import type { FileRecord } from '../../connectors/files/FileRecord';
-import { peek } from '../../connectors/files/peek';
-import { readText } from '../../connectors/files/readText';
+import {
+  type CsvHeader,
+  csvOptions,
+  findHeader,
+  foldColumnName,
+  widthOf,
+} from '../../connectors/kit/csv';
+import type { FileRecord } from '../../connectors/kit/readJson';
+import { peek, readText } from '../../connectors/kit/readText';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { printError } from '../output';
-import { findUsageHeader, type UsageHeader } from './findUsageHeader';
 import { type DateOrder, parseCountCell, parseTimeCell } from './parseCells';
 
 export interface CsvOptions {
@@ -38,7 +43,7 @@ export async function* readUsageCsv(
       yield piece;
     }
   }
-  const width = header.cells.findLastIndex(Boolean) + 1;
+  const width = widthOf(header.cells);
   let shortLine: number | undefined;
   for await (const { record: cells, info } of readRows(watched(), header, path)) {
     const isRow = cells.join() !== header.cells.join() && !DECORATION.test(cells.join(''));
@@ -55,18 +60,12 @@ export async function* readUsageCsv(
 
 async function* readRows(
   text: AsyncIterable<string>,
-  { line, delimiter }: UsageHeader,
+  header: UsageHeader,
   path: string,
 ): AsyncGenerator<{ record: string[]; info: Info }> {
   const parser = parse({
-    delimiter,
-    record_delimiter: ['\r\n', '\n', '\r'],
-    from_line: line + 1,
-    info: true,
-    trim: true,
-    relax_quotes: true,
-    relax_column_count: true,
-    skip_records_with_empty_values: true,
+    ...csvOptions(header),
+    from_line: header.line + 1,
     max_record_size: limits.recordBytes,
   });
   try {
@@ -104,4 +103,44 @@ function toUsage(
     if (!(error instanceof UserError)) throw error;
     return { value: named, fault: error.message, faultCode: 'INVALID_USAGE' };
   }
+}
+
+/** Each field of a usage record, and what a header may call it. */
+const NAMES = {
+  user: ['user', 'user_email', 'user_uri', 'email'],
+  resource: ['resource', 'resource_uri', 'uri'],
+  at: ['at', 'used_at', 'timestamp', 'time', 'date'],
+  count: ['count', 'uses'],
+};
+
+interface UsageHeader extends CsvHeader {
+  /** Where each field stands in a row. Only `count` may be absent, as -1. */
+  positions: Record<keyof typeof NAMES, number>;
+}
+
+/** Returns the first line that names the user, the resource and the time. */
+function findUsageHeader(head: string, path: string): UsageHeader {
+  const required = [NAMES.user, NAMES.resource, NAMES.at];
+  const header = findHeader(head, (cells) =>
+    required.every((names) => positionsOf(names, cells).length > 0),
+  );
+  if (!header) {
+    throw new UserError(
+      `${path} has no header row with the columns user, resource and at (count is optional). ` +
+        'A CSV file holds usage; observations go in JSON.',
+    );
+  }
+  const [user, resource, at, count] = [...required, NAMES.count].map((names) => {
+    const positions = positionsOf(names, header.cells.map(foldColumnName));
+    if (positions.length < 2) return positions[0] ?? -1;
+    const both = positions.map((position) => quote(header.cells[position])).join(' and ');
+    throw new UserError(`The columns ${both} of ${path} mean the same. Keep one.`);
+  });
+  return { ...header, positions: { user, resource, at, count } };
+}
+
+/** A field's own name outranks the others. */
+function positionsOf(names: string[], cells: string[]): number[] {
+  const wanted = cells.includes(names[0]) ? names.slice(0, 1) : names;
+  return cells.flatMap((cell, position) => (wanted.includes(cell) ? position : []));
 }

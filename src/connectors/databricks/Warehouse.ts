@@ -11,10 +11,10 @@ const LONGEST_POLL_MS = 5_000;
 /** The caller may not read a system table, or it is not enabled. */
 const NO_ACCESS = /INSUFFICIENT_PERMISSIONS|PERMISSION_DENIED|(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND/;
 
-export type Row = Record<string, string | null>;
+export type ResultRow = Record<string, string | null>;
 
 /** The values of a statement's `:name` markers. */
-export type Parameters = Record<string, string | null>;
+export type StatementParameters = Record<string, string | null>;
 
 interface Statement {
   statement_id: string;
@@ -55,7 +55,10 @@ export class Warehouse {
   }
 
   /** Yields every row or throws, and holds one chunk of the result at a time. */
-  async *query<Shape = Row>(sql: string, parameters: Parameters = {}): AsyncGenerator<Shape> {
+  async *query<Shape = ResultRow>(
+    sql: string,
+    parameters: StatementParameters = {},
+  ): AsyncGenerator<Shape> {
     const statement = await this.execute(sql, parameters);
     const { schema, truncated, total_row_count: total = 0 } = statement.manifest ?? {};
     if (truncated) throw incomplete();
@@ -71,7 +74,7 @@ export class Warehouse {
     if (count < total) throw incomplete();
   }
 
-  private async execute(sql: string, parameters: Parameters): Promise<Statement> {
+  private async execute(sql: string, parameters: StatementParameters): Promise<Statement> {
     try {
       const statement = await this.settled(await this.submit(sql, parameters));
       const { state, error } = statement.status;
@@ -91,7 +94,7 @@ export class Warehouse {
     }
   }
 
-  private submit(sql: string, parameters: Parameters): Promise<Statement> {
+  private submit(sql: string, parameters: StatementParameters): Promise<Statement> {
     return this.api.call(STATEMENTS, {
       warehouse_id: this.options.warehouseId,
       statement: sql,

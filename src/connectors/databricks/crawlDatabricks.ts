@@ -2,19 +2,16 @@ import { PRIORITIES } from '../../model/sourceSettings';
 import type { Context, Extract, Warning } from '../Connector';
 import { type Part, readParts } from '../kit/readParts';
 import type { DatabricksOptions } from './connector';
-import type { Crawl } from './Crawl';
+import { type Crawl, Inventory } from './Crawl';
 import { type Credentials, DatabricksApi, parseWorkspaceUrl } from './DatabricksApi';
-import { Inventory } from './Inventory';
-import { readColumns } from './parts/readColumns';
-import { readCatalogs, readSchemas, readTables } from './parts/readHierarchy';
+import { readCatalogs, readColumns, readSchemas, readTables, readTags } from './parts/readCatalog';
 import { readLineage, readViewLineage } from './parts/readLineage';
 import {
   readNotebookColumns,
   readNotebookRuns,
+  readNotebooks,
   readNotebookTables,
-} from './parts/readNotebookEvidence';
-import { readNotebooks } from './parts/readNotebooks';
-import { readTags } from './parts/readTags';
+} from './parts/readNotebooks';
 import { readColumnUsage, readDailyUsage, readTableUsage } from './parts/readUsage';
 import { readViews } from './parts/readViews';
 import { Warehouse } from './Warehouse';

@@ -1,7 +1,6 @@
 import type { Platform } from '../../model/buildUri';
 import type { SqlClause } from '../../model/records';
-import type { CatalogEntry } from './catalog';
-import type { DocumentedColumn, ManifestNode } from './manifest';
+import type { CatalogEntry, DocumentedColumn, ManifestNode } from './artifactSchemas';
 
 /** A manifest as a graph. Each step of the import adds what it learns to the nodes. */
 export interface Project {
@@ -20,11 +19,11 @@ export interface Node {
   parents: Node[];
   owners: string[];
   /** An ephemeral model, an exposure, a semantic model and a metric define none. */
-  table?: Table;
+  table?: NodeTable;
   catalog?: CatalogEntry;
   /** The node's own compiled SQL, without that of the ephemeral models that dbt injects. */
   sql?: string;
-  /** Which of the two above come from an earlier import. */
+  /** Whether `catalog` and `sql` come from an earlier import. */
   kept: { catalog?: boolean; sql?: boolean };
   /** By folded name. */
   columns: Map<string, Column>;
@@ -36,7 +35,7 @@ export interface Node {
   outsideTables: string[];
 }
 
-export interface Table {
+export interface NodeTable {
   uri: string;
   database?: string;
   schema?: string;

@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
 import { childUri, type Platform, relationUri } from '../../model/buildUri';
 import { UserError } from '../../model/errors';
+import type { Manifest, ManifestNode } from './artifactSchemas';
 import { isolateSql, renameRelations } from './compiledSql';
 import type { DbtOptions } from './connector';
-import type { Manifest, ManifestNode } from './manifest';
-import type { Node, Project, Table } from './Project';
+import type { Node, NodeTable, Project } from './Project';
 import type { Artifacts } from './readArtifacts';
-import { schemaMapper } from './schemaMapper';
 
 const RELATION_TYPES = ['model', 'seed', 'snapshot', 'source'];
 const IMPORTED_TYPES = [...RELATION_TYPES, 'exposure', 'semantic_model', 'metric'];
@@ -67,7 +66,7 @@ function tableOf(
   entry: ManifestNode,
   platform: Platform,
   mapSchema: Project['mapSchema'],
-): Table | undefined {
+): NodeTable | undefined {
   if (!RELATION_TYPES.includes(entry.resource_type)) return undefined;
   if (entry.config?.materialized === 'ephemeral') return undefined;
   const { database, schema: builtInto } = entry;
@@ -95,4 +94,23 @@ function parentsFirst(nodes: Node[]): Node[] {
   };
   nodes.sort((a, b) => (a.uri < b.uri ? -1 : 1)).forEach(visit);
   return ordered;
+}
+
+/**
+ * dbt builds a model with a custom schema into `<target schema>_<custom schema>`, so a pair that
+ * maps the target schema maps those too, unless another pair names them.
+ */
+function schemaMapper(
+  pairs: [from: string, to: string][],
+  nodes: ManifestNode[],
+): (schema: string) => string {
+  const targets = new Map<string, string>();
+  for (const [from, to] of pairs) {
+    for (const { config } of nodes) {
+      if (!config?.schema) continue;
+      targets.set(`${from}_${config.schema}`.toLowerCase(), `${to}_${config.schema}`);
+    }
+  }
+  for (const [from, to] of pairs) targets.set(from.toLowerCase(), to);
+  return (schema) => targets.get(schema.toLowerCase()) ?? schema;
 }

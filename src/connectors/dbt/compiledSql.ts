@@ -1,5 +1,5 @@
 import type { TableName } from '../../sql/types';
-import type { ManifestNode } from './manifest';
+import type { ManifestNode } from './artifactSchemas';
 import type { Node } from './Project';
 
 /**

@@ -1,5 +1,5 @@
 import type { Warning } from '../Connector';
-import type { CatalogEntry } from './catalog';
+import type { CatalogEntry } from './artifactSchemas';
 import { relationPattern, renameRelations } from './compiledSql';
 import type { Node, Project } from './Project';
 

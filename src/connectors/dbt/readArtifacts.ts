@@ -2,9 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors';
-import { readWholeText } from '../files/readText';
-import { catalog, type Catalog } from './catalog';
-import { manifest, type Manifest } from './manifest';
+import { readWholeText } from '../kit/readText';
+import { catalog, type Catalog, manifest, type Manifest } from './artifactSchemas';
 
 export interface Artifacts {
   manifest: Manifest;

@@ -1,5 +1,5 @@
 import type { Observation } from '../../model/records';
-import { warehouseUri } from './demoNames';
+import { warehouseUri } from './demoTables';
 
 export const WORKSPACE = 'bi.demo';
 

@@ -1,6 +1,12 @@
 import type { Observation } from '../../model/records';
-import { modelSql, shortName, tablesReadBy, warehouseUri } from './demoNames';
-import { DEMO_TABLES, type DemoTable } from './demoTables';
+import {
+  DEMO_TABLES,
+  type DemoTable,
+  modelSql,
+  shortName,
+  tablesReadBy,
+  warehouseUri,
+} from './demoTables';
 
 const PROJECT = 'dbt.demo';
 

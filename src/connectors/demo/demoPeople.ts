@@ -1,7 +1,7 @@
 import { userUri } from '../../model/buildUri';
 import type { Observation, UploadRecord, UsageRecord } from '../../model/records';
 import { WORKSPACE } from './demoDashboards';
-import { warehouseUri } from './demoNames';
+import { warehouseUri } from './demoTables';
 
 const DAY = 24 * 60 * 60 * 1000;
 const DAYS_OF_USAGE = 60;

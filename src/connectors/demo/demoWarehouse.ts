@@ -1,15 +1,16 @@
 import { childUri, platformUri, relationUri } from '../../model/buildUri';
-import { normalizeDataType } from '../../model/normalizeDataType';
 import type { Observation } from '../../model/records';
+import { columnRecord, databaseRecord, schemaRecord, tableRecord } from '../kit/warehouseRecords';
 import {
   compiledSql,
   DATABASE,
+  DEMO_TABLES,
+  type DemoTable,
   PLATFORM,
   shortName,
   tablesReadBy,
   warehouseUri,
-} from './demoNames';
-import { DEMO_TABLES, type DemoTable } from './demoTables';
+} from './demoTables';
 
 const DATABASE_URI = relationUri(PLATFORM, { database: DATABASE });
 
@@ -17,47 +18,34 @@ const DATABASE_URI = relationUri(PLATFORM, { database: DATABASE });
 export function demoWarehouse(): Observation[] {
   const schemas = new Set(DEMO_TABLES.map(schemaOf));
   return [
-    { uri: DATABASE_URI, properties: { type: 'database', name: DATABASE } },
-    ...[...schemas].map((name) => ({
-      uri: warehouseUri(name),
-      properties: { type: 'database_schema', name, parent_container: DATABASE_URI },
-    })),
+    databaseRecord({ uri: DATABASE_URI, name: DATABASE }),
+    ...[...schemas].map((name) =>
+      schemaRecord({ uri: warehouseUri(name), name }, { parent_container: DATABASE_URI }),
+    ),
     ...DEMO_TABLES.flatMap((it) => [table(it), ...columns(it), ...notebook(it)]),
   ];
 }
 
 function table(it: DemoTable): Observation {
-  return {
+  const location = {
     uri: warehouseUri(it.name),
-    properties: {
-      type: 'table',
-      subtype: it.view ? 'view' : 'table',
-      name: shortName(it),
-      description: it.description,
-      parent_container: warehouseUri(schemaOf(it)),
-      database_technology: PLATFORM.technology,
-      raw_code: compiledSql(it),
-      tags: it.tags,
-      meta: it.owner && { owner: it.owner },
-    },
+    name: shortName(it),
+    technology: PLATFORM.technology,
   };
+  return tableRecord(location, {
+    subtype: it.view ? 'view' : 'table',
+    description: it.description,
+    parent_container: warehouseUri(schemaOf(it)),
+    raw_code: compiledSql(it),
+    tags: it.tags,
+    meta: it.owner && { owner: it.owner },
+  });
 }
 
 function columns(it: DemoTable): Observation[] {
-  return it.columns.split(', ').map((column, position) => {
+  return it.columns.split(', ').map((column, index) => {
     const [name, dataType, ...tags] = column.split(' ');
-    return {
-      uri: warehouseUri(`${it.name}.${name}`),
-      properties: {
-        type: 'column',
-        name,
-        parent_container: warehouseUri(it.name),
-        ordinal_position: position + 1,
-        native_data_type: dataType,
-        normalized_data_type: normalizeDataType(dataType),
-        tags,
-      },
-    };
+    return columnRecord(warehouseUri(it.name), { name, dataType, position: index + 1 }, { tags });
   });
 }
 

@@ -40,7 +40,7 @@ export async function analyzeScripts(
   return results;
 }
 
-/** The tables whose columns are all known: those that are created, with what ALTER adds. */
+/** Returns the tables whose columns are all known: the created ones, with what ALTER adds. */
 export function declaredSchemas(statements: SqlStatement[]): Map<string, TableSchema> {
   const schemas = new Map<string, TableSchema>();
   const lasting = statements.filter((it) => it.target && !it.temporary && it.columnsComplete);

@@ -66,3 +66,13 @@ export interface FacetValues {
 export function keyOf({ namespace, name }: Name): string {
   return JSON.stringify([namespace, name]);
 }
+
+/**
+ * Returns the runs that make a job's lineage: the newest completed one that names a dataset, and any
+ * newer ones. `runs` is newest first.
+ */
+export function currentRuns(runs: Run[]): Run[] {
+  const withDatasets = runs.filter((run) => run.inputs.length + run.outputs.length > 0);
+  const lastCompleted = withDatasets.findIndex((run) => run.completed);
+  return lastCompleted < 0 ? withDatasets : withDatasets.slice(0, lastCompleted + 1);
+}

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseTime } from '../../model/parseTime';
 import { toStorable } from '../../model/storableText';
-import { listOf } from '../listOf';
+import { listOf } from '../kit/listOf';
 import type { FacetValues } from './JobHistory';
 
 /** On each side of a run. */

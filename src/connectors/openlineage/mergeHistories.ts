@@ -1,8 +1,14 @@
-import stringify from 'safe-stable-stringify';
 import { groupBy } from '../../model/groupBy';
-import { currentRuns } from './currentRuns';
 import { MAX_DATASETS } from './eventSchemas';
-import { keyOf, type ColumnFlow, type JobHistory, type Mention, type Run } from './JobHistory';
+import {
+  type ColumnFlow,
+  currentRuns,
+  type JobHistory,
+  keyOf,
+  type Mention,
+  type Run,
+} from './JobHistory';
+import stringify from 'safe-stable-stringify';
 
 /** Kept whatever they say, so that their late events still find them. */
 const RECENT_RUNS = 20;

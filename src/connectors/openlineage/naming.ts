@@ -1,18 +1,14 @@
-import { childUri, platformUri, relationUri, type Platform } from '../../model/buildUri';
+import { childUri, type Platform, platformUri } from '../../model/buildUri';
+import { locateTable, type TableLocation } from '../kit/warehouseRecords';
 import type { Name } from './JobHistory';
 
 /** The source that events go to, unless the sender names another. */
 export const OPENLINEAGE_SOURCE = 'openlineage';
 
 /** Where a dataset stands in the graph. */
-export interface Location {
-  uri: string;
-  name: string;
-  technology?: string;
+export interface Location extends TableLocation {
   /** Set for what is no table: a path, or a topic. */
   subtype?: 'file' | 'topic';
-  database?: { uri: string; name: string };
-  schema?: { uri: string; name: string };
 }
 
 const SYNONYMS = new Map(
@@ -70,11 +66,11 @@ export function locateDataset({ namespace, name }: Name, isTable = false): Locat
   const { technology, host, path } = parseNamespace(namespace.trim());
   if (technology === 'glue') {
     const table = name.replace(/^table\//, '').replaceAll('/', '.');
-    return locateTable({ technology, id: host }, table);
+    return locateDotted({ technology, id: host }, table);
   }
   const isStorage = FILE_SYSTEMS.has(technology);
   if (isTable || !(isStorage || QUEUES.has(technology) || name.includes('/'))) {
-    return locateTable({ technology, id: (isStorage ? host + path : host) || undefined }, name);
+    return locateDotted({ technology, id: (isStorage ? host + path : host) || undefined }, name);
   }
   // Producers differ on the slashes around a path, and on how much of it the namespace holds.
   const whole = `${path}/${name}`.split('/').filter(Boolean).join('/') || '/';
@@ -86,21 +82,12 @@ export function locateDataset({ namespace, name }: Name, isTable = false): Locat
   };
 }
 
-function locateTable(platform: Platform, dotted: string): Location {
+function locateDotted(platform: Platform, dotted: string): Location {
   const parts = (dotted.match(NAME_PART) ?? [dotted]).map(unquote);
   const [table, schema, ...outer] = parts.reverse();
   const database = outer.reverse().join('.');
-  // MySQL's databases stand where other systems' schemas do.
-  const hasDatabase = database !== '' && platform.technology !== 'mysql';
-  return {
-    uri: relationUri(platform, { database, schema, table }),
-    name: table,
-    technology: platform.technology === 'openlineage' ? undefined : platform.technology,
-    schema: schema ? { uri: relationUri(platform, { database, schema }), name: schema } : undefined,
-    database: hasDatabase
-      ? { uri: relationUri(platform, { database }), name: database }
-      : undefined,
-  };
+  const location = locateTable(platform, { database, schema, table });
+  return platform.technology === 'openlineage' ? { ...location, technology: undefined } : location;
 }
 
 function parseNamespace(namespace: string): { technology: string; host: string; path: string } {

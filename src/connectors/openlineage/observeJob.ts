@@ -1,10 +1,16 @@
-import { columnUri } from '../../model/buildUri';
-import { normalizeDataType } from '../../model/normalizeDataType';
-import type { Observation, Properties } from '../../model/records';
+import type { Observation, RelationshipName, SqlClause } from '../../model/records';
+import { uriFault } from '../../model/uri';
 import type { Warning } from '../Connector';
-import { Claims } from './Claims';
-import { currentRuns } from './currentRuns';
-import { type FacetValues, type JobHistory, keyOf, type Name, type Run } from './JobHistory';
+import { Observations } from '../kit/Observations';
+import { columnRecord, containerRecords, tableRecord } from '../kit/warehouseRecords';
+import {
+  currentRuns,
+  type FacetValues,
+  type JobHistory,
+  keyOf,
+  type Name,
+  type Run,
+} from './JobHistory';
 import { jobUri, locateDataset, type Location } from './naming';
 
 /** Edges from inputs to outputs grow as their product. */
@@ -18,11 +24,11 @@ type Facets = Partial<FacetValues>;
 export function observeJob(history: JobHistory): { records: Observation[]; warnings: Warning[] } {
   const observer = new JobObserver(history);
   for (const run of currentRuns(history.runs)) observer.observeRun(run);
-  return { records: observer.claims.observations(), warnings: observer.warnings };
+  return { records: observer.observations.toRecords(), warnings: observer.warnings };
 }
 
 class JobObserver {
-  readonly claims = new Claims();
+  readonly observations = new Observations();
   readonly warnings: Warning[] = [];
   /** By dataset. The job's own are under the empty key. */
   private readonly facets = new Map<string, Facets>();
@@ -35,24 +41,25 @@ class JobObserver {
     }
     if (!job) return;
     this.jobUri = jobUri(job);
-    this.claims.describe(this.jobUri, jobProperties(job, this.facets.get('') ?? {}));
+    const properties = jobProperties(job, this.facets.get('') ?? {});
+    this.observations.add({ uri: this.jobUri, properties });
   }
 
   observeRun(run: Run): void {
-    const { claims, jobUri } = this;
+    const { observations, jobUri } = this;
     const inputs = run.inputs.map((dataset) => this.observeDataset(dataset));
     const outputs = run.outputs.map((dataset) => this.observeDataset(dataset));
     if (jobUri) {
-      for (const input of inputs) claims.link(jobUri, 'upstream', input);
-      for (const output of outputs) claims.link(jobUri, 'defines', output);
+      for (const input of inputs) this.link(jobUri, 'upstream', input);
+      for (const output of outputs) this.link(jobUri, 'defines', output);
     }
 
-    if (claims.edgeCount >= MAX_EDGES) {
+    if (observations.edgeCount >= MAX_EDGES) {
       const message = `The job has over ${MAX_EDGES} edges, so the inputs and outputs of its older runs are linked only through the job.`;
       this.warnings.push({ code: 'TOO_MANY_PAIRS', message, uri: jobUri });
     } else if (inputs.length * outputs.length <= MAX_PAIRS) {
       for (const output of outputs)
-        for (const input of inputs) claims.link(output, 'upstream', input);
+        for (const input of inputs) this.link(output, 'upstream', input);
     } else {
       const message = `A run has over ${MAX_PAIRS} pairs of an input and an output, so they are linked only through the job.`;
       this.warnings.push({ code: 'TOO_MANY_PAIRS', message, uri: jobUri });
@@ -63,51 +70,39 @@ class JobObserver {
       const target = outputColumn
         ? this.observeColumn(output, outputColumn)
         : this.locate(output).uri;
-      claims.link(target, 'upstream_fields', source, clause);
+      this.link(target, 'upstream_fields', source, clause);
     }
+  }
+
+  /** A URI that is too long is left out here, or it would cost `uri` all its other edges. */
+  private link(uri: string, name: RelationshipName, other: string, clause?: SqlClause): void {
+    if (!this.observations.has(uri) || other === uri || uriFault(other)) return;
+    this.observations.link(uri, name, clause ? { uri: other, clauses: [clause] } : other);
   }
 
   private observeDataset(dataset: Name): string {
-    const { uri, name, subtype, technology, database, schema } = this.locate(dataset);
-    const facets = this.facets.get(keyOf(dataset)) ?? {};
-    const shared = { database_technology: technology, database_database: database?.name };
-    if (database) {
-      const properties = { type: 'database', name: database.name, database_technology: technology };
-      this.claims.describe(database.uri, properties);
-    }
-    if (schema) {
-      const properties = { type: 'database_schema', name: schema.name, ...shared };
-      this.claims.describe(schema.uri, { ...properties, parent_container: database?.uri });
-    }
-    this.claims.describe(uri, {
-      type: 'table',
-      name,
-      subtype,
-      ...shared,
-      database_schema: schema?.name,
-      parent_container: schema?.uri,
-      description: facets.documentation,
-      native_owners: facets.ownership,
+    const location = this.locate(dataset);
+    const { documentation, ownership, schema = [] } = this.facets.get(keyOf(dataset)) ?? {};
+    const extra = {
+      subtype: location.subtype,
+      description: documentation,
+      native_owners: ownership,
+    };
+    const columns = schema.map(({ name, type, description }, index) => {
+      const facts = { name, position: index + 1, dataType: type || undefined };
+      return columnRecord(location.uri, facts, { description: description || undefined });
     });
-    for (const [index, field] of (facets.schema ?? []).entries()) {
-      this.observeColumn(dataset, field.name, {
-        description: field.description || undefined,
-        ordinal_position: index + 1,
-        native_data_type: field.type || undefined,
-        normalized_data_type: field.type ? normalizeDataType(field.type) : undefined,
-      });
-    }
-    return uri;
+    const records = [...containerRecords(location), tableRecord(location, extra), ...columns];
+    for (const record of records) this.observations.add(record);
+    return location.uri;
   }
 
   /** A column of a dataset that no run lists is only referred to, and so stays a placeholder. */
-  private observeColumn(dataset: Name, name: string, properties?: Properties): string {
+  private observeColumn(dataset: Name, name: string): string {
     const table = this.locate(dataset).uri;
-    const uri = columnUri(table, name);
-    if (this.claims.has(table)) {
-      this.claims.describe(uri, { type: 'column', name, parent_container: table, ...properties });
-    }
-    return uri;
+    const column = columnRecord(table, { name });
+    if (this.observations.has(table)) this.observations.add(column);
+    return column.uri;
   }
 
   /** Other tools know a table by its name, and not by the path that it is stored at. */

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import { quote, UserError } from '../../model/errors';
+import type { SqlClause } from '../../model/records';
 import { parseUri } from '../../model/uri';
 import type { Warning } from '../Connector';
-import { columnFlows } from './columnFlows';
 import { columnLineageSchema, datasetSchema, eventSchema, facetSchemas } from './eventSchemas';
 import {
   type ColumnFlow,
@@ -14,7 +14,6 @@ import {
 } from './JobHistory';
 import { mergeHistories } from './mergeHistories';
 import { jobUri, locateDataset } from './naming';
-import { parseWith } from './parseWith';
 
 const JOB_FACETS = ['documentation', 'ownership', 'sql'] as const;
 const DATASET_FACETS = ['documentation', 'ownership', 'schema', 'symlinks'] as const;
@@ -129,4 +128,49 @@ class EventReader {
     if (fault) this.warnings.push({ code, message: `Skipped ${what}. ${fault}`, uri: this.scope });
     return data;
   }
+}
+
+type ColumnLineage = z.output<typeof columnLineageSchema>;
+
+const CLAUSES = new Map<unknown, SqlClause>([
+  ['JOIN', 'JOIN'],
+  ['FILTER', 'WHERE'],
+  ['GROUP_BY', 'GROUP_BY'],
+  ['SORT', 'ORDER_BY'],
+  ['WINDOW', 'WINDOW'],
+  ['CONDITIONAL', 'CONDITIONAL'],
+]);
+
+/** A direct input flows into its column. An indirect one, or one of the dataset, into the whole. */
+function columnFlows(output: Name, { fields, dataset }: ColumnLineage): ColumnFlow[] {
+  const flowsOf = (inputs: ColumnLineage['dataset'], outputColumn?: string): ColumnFlow[] =>
+    inputs.flatMap(({ field: inputColumn, transformations, ...input }) => {
+      const flow = { input, inputColumn, output };
+      const steps = transformations.length > 0 ? transformations : [{ type: 'DIRECT' }];
+      return steps.map(({ type, subtype }): ColumnFlow => {
+        const isDirect = outputColumn !== undefined && type !== 'INDIRECT';
+        if (isDirect) return { ...flow, outputColumn, clause: 'SELECT' };
+        return { ...flow, clause: CLAUSES.get(subtype) };
+      });
+    });
+  return [
+    ...[...fields].flatMap(([column, { inputFields }]) => flowsOf(inputFields, column)),
+    ...flowsOf(dataset),
+  ];
+}
+
+export type Parsed<Value> = { data: Value; fault?: never } | { data?: never; fault: string };
+
+/** The value, or its first fault as a sentence such as `"job.name" is required.` */
+function parseWith<Value>(schema: z.ZodType<Value>, value: unknown): Parsed<Value> {
+  const { data, error } = schema.safeParse(value, { error: wordIssue });
+  if (!error) return { data };
+  const [{ path, message }] = error.issues;
+  return { fault: `${path.length > 0 ? quote(path.join('.')) : 'It'} ${message}.` };
+}
+
+function wordIssue(issue: z.core.$ZodRawIssue): string {
+  if (issue.input === undefined) return 'is required';
+  if (issue.code === 'invalid_type') return `must be a JSON ${issue.expected}`;
+  return issue.code === 'too_big' ? `is longer than the limit of ${issue.maximum}` : 'is not valid';
 }

@@ -1,28 +1,34 @@
 import { childUri, columnUri, type Platform, platformUri, relationUri } from '../../model/buildUri';
-import { normalizeDataType } from '../../model/normalizeDataType';
+import { groupBy } from '../../model/groupBy';
 import type { Observation, RelationshipEntry } from '../../model/records';
 import { foldUri } from '../../model/uri';
 import type { ColumnReference, OutputColumn, SqlStatement, TableName } from '../../sql/types';
-import { groupBy } from '../../model/groupBy';
-import { toFieldEntries } from '../toFieldEntries';
+import { toFieldEntries } from '../kit/toFieldEntries';
+import {
+  columnRecord,
+  containerRecords,
+  type Containers,
+  type Named,
+  tableRecord,
+} from '../kit/warehouseRecords';
 
-/** With its columns, it leaves the record well within the limit for one. */
+/** Longer code is left out, which keeps a table's record well within the size limit. */
 const MOST_CODE_CHARACTERS = 500_000;
 
-export interface Table {
+export interface ScriptedTable {
   platform: Platform;
   name: TableName;
-  /** All that create, change or fill it. Their lineage adds up. */
+  /** The statements that create, change or fill the table. Their lineage adds up. */
   statements: SqlStatement[];
-  /** In their order, if all are known. */
+  /** The table's column names in order, if all are known. */
   columns?: string[];
 }
 
-/** The table, what contains it and its columns. */
-export function observeTable(table: Table): Observation[] {
+/** Returns the records of a table, its schema and database, and its columns. */
+export function observeTable(table: ScriptedTable): Observation[] {
   const { platform, name, statements } = table;
   const uri = tableUri(platform, name);
-  const containers = observeContainers(table);
+  const containers = containersOf(table);
   const creation = statements.findLast(({ kind }) => kind === 'table' || kind === 'view');
   const outputs = statements.flatMap(({ columns }) => columns);
   // What feeds a column of unknown name still feeds the table.
@@ -31,18 +37,16 @@ export function observeTable(table: Table): Observation[] {
   const code = [...new Set(statements.map(({ qualifiedSql }) => qualifiedSql))].join(';\n\n');
 
   const observation: Observation = {
-    uri,
-    properties: {
-      type: 'table',
-      name: name.at(-1)!,
-      subtype: creation && subtypeOf(creation),
-      parent_container: containers.at(-1)?.uri,
-      database_technology: platform.technology,
-      database_database: name.at(-3),
-      database_schema: name.at(-2),
-      // Never raw_code: the server would analyse it again, without the rest of the scripts.
-      qualified_code: code.length <= MOST_CODE_CHARACTERS ? code : undefined,
-    },
+    ...tableRecord(
+      { ...containers, uri, name: name.at(-1)! },
+      {
+        subtype: creation && subtypeOf(creation),
+        // On MySQL, a script may name a database that is no level of the URI.
+        database_database: name.at(-3),
+        // Never raw_code: the server would analyse it again, without the rest of the scripts.
+        qualified_code: code.length <= MOST_CODE_CHARACTERS ? code : undefined,
+      },
+    ),
     relationships: {
       upstream: [...new Set(upstream)].filter((it) => it !== uri),
       upstream_fields: fieldEntries(
@@ -56,7 +60,7 @@ export function observeTable(table: Table): Observation[] {
     (column) => columnUri(uri, column.name),
   );
   return [
-    ...containers,
+    ...containerRecords(containers, { database_database: undefined }),
     observation,
     ...[...columns.values()].map((it) => observeColumn(it, table)),
   ];
@@ -72,42 +76,24 @@ function subtypeOf({ kind, materialized }: SqlStatement): string {
   return materialized ? 'materialized_view' : 'view';
 }
 
-function observeContainers({ platform, name }: Table): Observation[] {
-  const containers: Observation[] = [];
-  const path = name.slice(platform.technology === 'mysql' ? -2 : -3, -1);
-  const prefix =
-    name.length > 3 ? childUri(platformUri(platform), ...name.slice(0, -3)) : platformUri(platform);
-  for (const [at, part] of path.entries()) {
-    const parent = containers.at(-1)?.uri;
-    containers.push({
-      uri: childUri(parent ?? prefix, part),
-      properties: {
-        type: at === path.length - 1 ? 'database_schema' : 'database',
-        name: part,
-        parent_container: parent,
-        database_technology: platform.technology,
-      },
-    });
-  }
-  return containers;
+/** A name of over three parts starts with a linked server, which gets no record. */
+function containersOf({ platform, name }: ScriptedTable): Containers {
+  const { technology } = platform;
+  const [database, schema] = [technology === 'mysql' ? undefined : name.at(-3), name.at(-2)];
+  const server = childUri(platformUri(platform), ...name.slice(0, -3));
+  const within = (parent: string, own?: string): Named | undefined =>
+    own === undefined ? undefined : { uri: childUri(parent, own), name: own };
+  const outer = within(server, database);
+  return { technology, database: outer, schema: within(outer?.uri ?? server, schema) };
 }
 
-function observeColumn(mentions: OutputColumn[], table: Table): Observation {
+function observeColumn(mentions: OutputColumn[], table: ScriptedTable): Observation {
   const { name, dataType } = mentions.findLast((it) => it.dataType) ?? mentions[0];
-  const parent = tableUri(table.platform, table.name);
-  const uri = columnUri(parent, name);
   const index = table.columns?.findIndex((it) => foldUri(it) === foldUri(name)) ?? -1;
+  const facts = { name, dataType, position: index < 0 ? undefined : index + 1 };
+  const extra = { database_technology: table.platform.technology };
   return {
-    uri,
-    properties: {
-      type: 'column',
-      name,
-      parent_container: parent,
-      database_technology: table.platform.technology,
-      ordinal_position: index < 0 ? undefined : index + 1,
-      native_data_type: dataType,
-      normalized_data_type: dataType && normalizeDataType(dataType),
-    },
+    ...columnRecord(tableUri(table.platform, table.name), facts, extra),
     relationships: { upstream_fields: fieldEntries(mentions.flatMap(selected), table) },
   };
 }
@@ -119,7 +105,7 @@ function selected({ sources }: OutputColumn): ColumnReference[] {
 /** A table gets no edge from itself. */
 function fieldEntries(
   references: ColumnReference[],
-  { platform, name }: Table,
+  { platform, name }: ScriptedTable,
 ): RelationshipEntry[] {
   const own = tableUri(platform, name);
   const uses = references.flatMap(({ table, column, clause }) => {

@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../model/errors';
-import { readWholeText } from '../files/readText';
+import { readWholeText } from '../kit/readText';
 
 export interface ScriptFile {
   path: string;
@@ -12,7 +12,7 @@ export interface ScriptFile {
 
 const SCRIPT = /\.(sql|ddl|hql)(\.gz)?$/i;
 
-/** Each file once, ordered by path. */
+/** Returns each script once, ordered by path. */
 export async function readScripts(paths: string[], encoding?: string): Promise<ScriptFile[]> {
   const files = new Map<string, ScriptFile>();
   for (const given of paths.toSorted()) {

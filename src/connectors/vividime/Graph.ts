@@ -1,17 +1,17 @@
 import { quote } from '../../model/errors';
 import type { Warning } from '../Connector';
 import { decode, RESOURCE_KINDS, UNKNOWN_KIND } from './codes';
-import type { Repository, Row, TableName } from './tables';
+import type { Repository, LineageRow, LineageTableName } from './tables';
 
 export interface Resource {
-  row: Row<'RESOURCE'>;
+  row: LineageRow<'RESOURCE'>;
   type: string;
   subtype?: string;
   upstream: Set<Resource>;
   downstream: Set<Resource>;
 }
 
-type RelationRow = Row<'RELATION'>;
+type RelationRow = LineageRow<'RELATION'>;
 
 export const RELATION_TABLES = [
   'DASHBOARD_RELATION',
@@ -71,13 +71,13 @@ export class Graph {
   }
 
   /** Looks up the resource that a row of another table names. */
-  find(id: string, table: TableName): Resource | undefined {
+  find(id: string, table: LineageTableName): Resource | undefined {
     const resource = this.resources.get(id);
     if (!resource) this.warnOfUnknownId(id, table);
     return resource;
   }
 
-  warnOfUnknownId(id: string, table: TableName): void {
+  warnOfUnknownId(id: string, table: LineageTableName): void {
     this.warnings.push({
       code: 'VIVIDIME_UNKNOWN_ID',
       message: `A row of LINEAGE_${table} is left out: nothing has the id ${quote(id)}.`,

@@ -2,16 +2,13 @@ import { UserError } from '../../model/errors';
 import { DEFAULT_SCOPE } from '../../model/records';
 import { PRIORITIES } from '../../model/sourceSettings';
 import type { Context, Extract, ExtractOutcome } from '../Connector';
-import { claimColumns } from './claimColumns';
-import { claimDatabaseColumns } from './claimDatabaseColumns';
-import { claimResources } from './claimResources';
-import { Claims } from './Claims';
-import { claimScripts } from './claimScripts';
-import { claimStatementFields } from './claimStatementFields';
 import type { VividimeOptions } from './connector';
 import { Graph, RELATION_TABLES } from './Graph';
+import { observeColumns } from './observeColumns';
+import { observeDatabaseColumns, observeStatementFields } from './observeDatabaseColumns';
+import { observeResources, observeScripts, Scope } from './observeResources';
 import { readRepository } from './readRepository';
-import type { Repository, TableName } from './tables';
+import type { LineageTableName, Repository } from './tables';
 import { Uris } from './Uris';
 
 /** What the column tables give, so that an export without them erases none of it. */
@@ -21,8 +18,8 @@ const COLUMNS_SCOPE = 'columns';
 const UNFINISHED_SCOPE = 'unfinished';
 
 /** The tables whose absence is worth a warning. */
-const LINEAGE_TABLES: TableName[] = ['DASHBOARD_RELATION', 'QUERY_RELATION'];
-const COLUMN_LINEAGE_TABLES: TableName[] = [
+const LINEAGE_TABLES: LineageTableName[] = ['DASHBOARD_RELATION', 'QUERY_RELATION'];
+const COLUMN_LINEAGE_TABLES: LineageTableName[] = [
   'COLUMN_RELATION',
   'SCRIPT_META_COLUMN',
   'META_COLUMN_RELATION',
@@ -42,22 +39,22 @@ export async function extractVividime(
   const graph = new Graph(repository);
   const uris = new Uris(graph, options.instance);
   const isFinished = (repository.LOCK ?? []).every((lock) => lock.finished);
-  const resources = new Claims(uris);
-  const fields = isFinished ? new Claims(uris) : resources;
+  const resources = new Scope(uris);
+  const fields = isFinished ? new Scope(uris) : resources;
 
-  claimResources(graph, resources);
-  const scripts = claimScripts(repository, graph, resources);
-  const columns = claimColumns(repository, graph, fields);
-  const usedColumns = claimDatabaseColumns(repository, graph, fields, columns);
-  const scriptWarnings = await claimStatementFields(usedColumns, scripts, fields, analyzer);
+  observeResources(graph, resources);
+  const scripts = observeScripts(repository, graph, resources);
+  const columns = observeColumns(repository, graph, fields);
+  const usedColumns = observeDatabaseColumns(repository, graph, fields, columns);
+  const scriptWarnings = await observeStatementFields(usedColumns, scripts, fields, analyzer);
 
   const { completeScopes, warnings } = isFinished ? outcomeOf(repository) : UNFINISHED;
   return {
     source: uris.prefix,
     settings: { priority: PRIORITIES.businessIntelligence, openProperties: true },
     records: isFinished
-      ? [...resources.toObservations(DEFAULT_SCOPE), ...fields.toObservations(COLUMNS_SCOPE)]
-      : resources.toObservations(UNFINISHED_SCOPE),
+      ? [...resources.toRecords(DEFAULT_SCOPE), ...fields.toRecords(COLUMNS_SCOPE)]
+      : resources.toRecords(UNFINISHED_SCOPE),
     outcome: () => ({
       completeScopes,
       warnings: [...warnings, ...uris.warnings, ...scriptWarnings, ...graph.warnings],

@@ -1,9 +1,9 @@
 import { Client, escapeIdentifier } from 'pg';
 import { messageOf, UserError } from '../../model/errors';
-import type { RawTable } from './parseRows';
-import { recognizeTable, type TableName } from './tables';
+import type { RawTable } from './readRepository';
+import { type LineageTableName, recognizeTable } from './tables';
 
-interface Found {
+interface StoredTable {
   schema: string;
   name: string;
   /** On the search path. */
@@ -13,7 +13,7 @@ interface Found {
 const CONNECT_TIMEOUT_MS = 15_000;
 
 /** Reads the tables as they stood at one moment. No message repeats the URL, for its password. */
-export async function readPostgresTables(url: string): Promise<Map<TableName, RawTable>> {
+export async function readPostgresTables(url: string): Promise<Map<LineageTableName, RawTable>> {
   if (!URL.canParse(url) || /@/.test(new URL(url).pathname + new URL(url).hash)) {
     throw new UserError(
       'The Postgres URL is not valid. Percent-encode any / ? # or @ in its password.',
@@ -26,7 +26,7 @@ export async function readPostgresTables(url: string): Promise<Map<TableName, Ra
     client.on('error', () => {});
     await client.connect();
     await client.query('BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY');
-    const tables = new Map<TableName, RawTable>();
+    const tables = new Map<LineageTableName, RawTable>();
     for (const [table, found] of await findTables(client)) {
       tables.set(table, await readTable(client, found));
     }
@@ -42,8 +42,8 @@ export async function readPostgresTables(url: string): Promise<Map<TableName, Ra
 }
 
 /** The tables in the schema that has LINEAGE_RESOURCE. One that may not be read is not hidden. */
-async function findTables(client: Client): Promise<Map<TableName, Found>> {
-  const { rows } = await client.query<Found>(`
+async function findTables(client: Client): Promise<Map<LineageTableName, StoredTable>> {
+  const { rows } = await client.query<StoredTable>(`
     SELECT nspname AS schema, relname AS name, pg_table_is_visible(class.oid) AS visible
     FROM pg_class class JOIN pg_namespace namespace ON namespace.oid = relnamespace
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relname ~* '^line?-?age_[a-z_-]+$'
@@ -56,7 +56,7 @@ async function findTables(client: Client): Promise<Map<TableName, Found>> {
         'Choose one by adding ?options=-csearch_path=SCHEMA to the URL.',
     );
   }
-  const tables = new Map<TableName, Found>();
+  const tables = new Map<LineageTableName, StoredTable>();
   for (const found of rows) {
     const table = recognizeTable(found.name);
     if (table && found.schema === home?.schema) tables.set(table, found);
@@ -64,7 +64,7 @@ async function findTables(client: Client): Promise<Map<TableName, Found>> {
   return tables;
 }
 
-async function readTable(client: Client, { schema, name }: Found): Promise<RawTable> {
+async function readTable(client: Client, { schema, name }: StoredTable): Promise<RawTable> {
   const { fields, rows } = await client.query({
     text: `SELECT * FROM ${escapeIdentifier(schema)}.${escapeIdentifier(name)}`,
     rowMode: 'array',

@@ -75,11 +75,11 @@ export const TABLES = {
   LOCK: z.object({ node: text, finished: flag }),
 };
 
-export type TableName = keyof typeof TABLES;
-export type Row<Name extends TableName> = z.output<(typeof TABLES)[Name]>;
+export type LineageTableName = keyof typeof TABLES;
+export type LineageRow<Name extends LineageTableName> = z.output<(typeof TABLES)[Name]>;
 
 /** A table that was not found is absent. */
-export type Repository = { [Name in TableName]?: Row<Name>[] };
+export type Repository = { [Name in LineageTableName]?: LineageRow<Name>[] };
 
 /** Columns that may be left out of an export. Without any other, rows would be misread. */
 const OPTIONAL_COLUMNS = [
@@ -92,7 +92,7 @@ const OPTIONAL_COLUMNS = [
   'cause',
 ];
 
-export function requiredColumns(table: TableName): string[] {
+export function requiredColumns(table: LineageTableName): string[] {
   return Object.keys(TABLES[table].shape).filter((column) => !OPTIONAL_COLUMNS.includes(column));
 }
 
@@ -100,11 +100,11 @@ export function requiredColumns(table: TableName): string[] {
  * The table that a file or a database table stands for. Tools put a schema before the name and a
  * time after it, and Vividime's manual misspells some of the names.
  */
-export function recognizeTable(label: string): TableName | undefined {
+export function recognizeTable(label: string): LineageTableName | undefined {
   const corrected = label
     .toUpperCase()
     .replace('REALTION', 'RELATION')
     .replace('DASHBORD', 'DASHBOARD');
   const name = /LINE?-?AGE_([A-Z_-]*[A-Z])[^A-Z]*$/.exec(corrected)?.[1].replaceAll('-', '');
-  return name && Object.hasOwn(TABLES, name) ? (name as TableName) : undefined;
+  return name && Object.hasOwn(TABLES, name) ? (name as LineageTableName) : undefined;
 }

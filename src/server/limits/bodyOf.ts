@@ -1,6 +1,6 @@
 import { pipeline, type Readable, Transform } from 'node:stream';
 import type { Request } from 'express';
-import { gunzip } from '../../connectors/files/readText';
+import { gunzip } from '../../connectors/kit/readText';
 import { quote, UserError } from '../../model/errors';
 import type { Settings } from '../settings';
 

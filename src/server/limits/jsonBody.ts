@@ -1,4 +1,4 @@
-import { decodeText } from '../../connectors/files/readText';
+import { decodeText } from '../../connectors/kit/readText';
 import { type Budget, BYTES, sizeOf } from '../../graph/Budget';
 import { messageOf, UserError } from '../../model/errors';
 import type { Middleware } from '../Middleware';

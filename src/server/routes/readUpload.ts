@@ -1,9 +1,7 @@
 import type { Request } from 'express';
 import { z } from 'zod';
-import { peek } from '../../connectors/files/peek';
-import { readJsonLines } from '../../connectors/files/readJsonLines';
-import { readJsonValues } from '../../connectors/files/readJsonValues';
-import { decodeText } from '../../connectors/files/readText';
+import { readJsonLines, readJsonValues } from '../../connectors/kit/readJson';
+import { decodeText, peek } from '../../connectors/kit/readText';
 import { UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { PLACED_RECORDS_TYPE } from '../../model/places';

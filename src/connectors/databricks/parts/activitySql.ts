@@ -1,5 +1,5 @@
 import type { Crawl } from '../Crawl';
-import type { Parameters } from '../Warehouse';
+import type { StatementParameters } from '../Warehouse';
 
 /** In days. */
 export const USAGE_WINDOWS = [14, 30, 60];
@@ -8,7 +8,7 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 export type Level = 'table' | 'column';
 
 /** The values of the markers that the statements on past activity share. */
-export function activityParameters({ startedAt, api }: Crawl): Parameters {
+export function activityParameters({ startedAt, api }: Crawl): StatementParameters {
   const ago = (days: number): string => new Date(startedAt.getTime() - days * DAY_MS).toISOString();
   return {
     ...Object.fromEntries(USAGE_WINDOWS.map((days) => [`since_${days}`, ago(days)])),

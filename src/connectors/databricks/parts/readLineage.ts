@@ -1,9 +1,8 @@
 import type { Observation } from '../../../model/records';
-import { claim, sorted, type Crawl } from '../Crawl';
-import type { Linked, Table } from '../Inventory';
+import { observe, type Crawl, type LinkedResource, sorted, type CrawledTable } from '../Crawl';
 import { activityParameters, IS_RECENT, isWithin, type Level } from './activitySql';
 
-/** What flowed into each stored table, or each of its columns, in the last 30 days. */
+/** Yields the lineage of the last 30 days for each stored table, or for each of its columns. */
 export async function* readLineage(crawl: Crawl, level: Level): AsyncGenerator<Observation> {
   await gatherFlows(crawl, level);
   for (const table of crawl.inventory.tables.values()) {
@@ -11,7 +10,7 @@ export async function* readLineage(crawl: Crawl, level: Level): AsyncGenerator<O
   }
 }
 
-/** The same for views. It is a part of its own, as it also depends on having read their SQL. */
+/** Yields the lineage of views. This part stands alone, since it also needs their SQL. */
 export function* readViewLineage({ inventory }: Crawl, level: Level): Generator<Observation> {
   for (const table of inventory.tables.values()) {
     if (isView(table)) yield* observeLineage(table, level);
@@ -39,19 +38,19 @@ async function gatherFlows(crawl: Crawl, level: Level): Promise<void> {
   }
 }
 
-function* observeLineage(table: Table, level: Level): Generator<Observation> {
-  const resources: Iterable<Linked> = level === 'table' ? [table] : table.columns.values();
+function* observeLineage(table: CrawledTable, level: Level): Generator<Observation> {
+  const resources: Iterable<LinkedResource> = level === 'table' ? [table] : table.columns.values();
   for (const resource of resources) {
     // A view's SQL says what it reads today. Its flows also tell what it read before a change.
     const upstream = table.isTraced ? [] : sorted(resource.flows);
     const all = sorted(new Set([...upstream, ...(resource.dependencies ?? [])]));
     if (all.length === 0) continue;
     yield level === 'table'
-      ? claim(resource, { table_dependencies: all }, { upstream })
-      : claim(resource, { upstream_fields: all }, { upstream_fields: upstream });
+      ? observe(resource, { table_dependencies: all }, { upstream })
+      : observe(resource, { upstream_fields: all }, { upstream_fields: upstream });
   }
 }
 
-function isView({ tableType }: Table): boolean {
+function isView({ tableType }: CrawledTable): boolean {
   return tableType.endsWith('VIEW');
 }

@@ -2,7 +2,15 @@ import { posix } from 'node:path';
 import { quote } from '../../../model/errors';
 import type { Observation } from '../../../model/records';
 import { HttpError } from '../../kit/Http';
-import { claim, type Crawl } from '../Crawl';
+import { observe, type Crawl, type CrawledResource, sorted } from '../Crawl';
+import {
+  accesses,
+  activityParameters,
+  IS_THIS_WORKSPACE,
+  isWithin,
+  keyOf,
+  type Level,
+} from './activitySql';
 
 const FOLDERS_AT_ONCE = 4;
 
@@ -15,11 +23,11 @@ interface WorkspaceObject {
   modified_at?: number;
 }
 
-/** The workspace and its notebooks. */
+/** Yields the workspace and its notebooks. */
 export async function* readNotebooks(crawl: Crawl): AsyncGenerator<Observation> {
   const { inventory, workspaceName } = crawl;
   const type = 'databricks_workspace';
-  yield claim(
+  yield observe(
     { uri: inventory.workspaceUri, type, name: workspaceName },
     { subtype: type, container_type: 'pure_container', database_technology: 'databricks' },
   );
@@ -57,7 +65,7 @@ function observeNotebook({ inventory }: Crawl, object: WorkspaceObject): Observa
   const type = 'databricks_notebook';
   const notebook = { uri: inventory.notebookUri(id), type, name: posix.basename(path) };
   inventory.notebooks.set(id, notebook);
-  return claim(notebook, {
+  return observe(notebook, {
     subtype: type,
     native_id: id,
     parent_container: inventory.workspaceUri,
@@ -66,4 +74,67 @@ function observeNotebook({ inventory }: Crawl, object: WorkspaceObject): Observa
     created_at: created ? new Date(created).toISOString() : undefined,
     updated_at: modified ? new Date(modified).toISOString() : undefined,
   });
+}
+
+const LAST_RUNS = `
+  SELECT query_source.notebook_id AS notebook_id, max(coalesce(end_time, start_time)) AS last_run
+  FROM system.query.history
+  WHERE ${isWithin(30, 'start_time')} AND ${IS_THIS_WORKSPACE}
+    AND query_source.notebook_id IS NOT NULL
+  GROUP BY query_source.notebook_id`;
+
+/** The URIs that one notebook has read and written. */
+type NotebookAccess = Record<'reads' | 'writes', string[]>;
+
+export async function* readNotebookRuns(crawl: Crawl): AsyncGenerator<Observation> {
+  for await (const row of crawl.warehouse.query(LAST_RUNS, activityParameters(crawl))) {
+    const notebook = crawl.inventory.notebooks.get(row.notebook_id ?? '');
+    if (notebook) yield observe(notebook, { native_last_data_update: row.last_run });
+  }
+}
+
+/** A notebook is downstream of the tables that it reads, and defines those that it writes. */
+export async function* readNotebookTables(crawl: Crawl): AsyncGenerator<Observation> {
+  for (const [notebook, { reads, writes }] of await gatherAccess(crawl, 'table')) {
+    const defines = sorted(writes);
+    yield observe(notebook, { defines }, { upstream: sorted(reads), defines });
+  }
+}
+
+export async function* readNotebookColumns(crawl: Crawl): AsyncGenerator<Observation> {
+  for (const [notebook, { reads }] of await gatherAccess(crawl, 'column')) {
+    yield observe(notebook, {}, { upstream_fields: sorted(reads) });
+  }
+}
+
+/** Also lists each notebook among the dependencies of what it reads. */
+async function gatherAccess(
+  crawl: Crawl,
+  level: Level,
+): Promise<Map<CrawledResource, NotebookAccess>> {
+  const { warehouse, inventory } = crawl;
+  const sql = `
+    SELECT DISTINCT notebook_id, is_write, ${keyOf(level)}
+    FROM (${accesses(level)}) a
+    WHERE notebook_id IS NOT NULL AND ${isWithin(30)} AND ${IS_THIS_WORKSPACE}`;
+
+  const gathered = new Map<CrawledResource, NotebookAccess>();
+  for await (const row of warehouse.query(sql, activityParameters(crawl))) {
+    const names = [row.table_catalog, row.table_schema, row.table_name];
+    const resource =
+      level === 'table' ? inventory.table(...names) : inventory.column(names, row.column_name);
+    if (!resource || !row.notebook_id) continue;
+
+    const isWrite = row.is_write === 'true';
+    const notebook = inventory.notebooks.get(row.notebook_id);
+    const mayExist = notebook || !inventory.hasAllNotebooks;
+    if (mayExist && !isWrite) {
+      (resource.dependencies ??= new Set()).add(inventory.notebookUri(row.notebook_id));
+    }
+    if (!notebook) continue;
+    const evidence = gathered.get(notebook) ?? { reads: [], writes: [] };
+    evidence[isWrite ? 'writes' : 'reads'].push(resource.uri);
+    gathered.set(notebook, evidence);
+  }
+  return gathered;
 }

@@ -1,8 +1,7 @@
 import { userUri } from '../../../model/buildUri';
 import type { Observation, Properties, UsageRecord } from '../../../model/records';
-import { claim, type Crawl } from '../Crawl';
-import type { Found, Table } from '../Inventory';
-import type { Row } from '../Warehouse';
+import { observe, type Crawl, type CrawledResource, type CrawledTable } from '../Crawl';
+import type { ResultRow } from '../Warehouse';
 import {
   activityParameters,
   isWithin,
@@ -40,26 +39,26 @@ export async function* readTableUsage(crawl: Crawl): AsyncGenerator<Observation>
   const unused = new Set(crawl.inventory.tables.values());
   for await (const row of totals(crawl, 'table', [...READ_FIGURES, ...WRITE_FIGURES])) {
     const table = crawl.inventory.table(row.table_catalog, row.table_schema, row.table_name);
-    if (table && unused.delete(table)) yield claim(table, tableFigures(table, row));
+    if (table && unused.delete(table)) yield observe(table, tableFigures(table, row));
   }
-  for (const table of unused) yield claim(table, tableFigures(table, {}));
+  for (const table of unused) yield observe(table, tableFigures(table, {}));
 }
 
 export async function* readColumnUsage(crawl: Crawl): AsyncGenerator<Observation> {
   const tables = [...crawl.inventory.tables.values()];
-  const unused = new Set<Found>(tables.flatMap((table) => [...table.columns.values()]));
+  const unused = new Set<CrawledResource>(tables.flatMap((table) => [...table.columns.values()]));
   for await (const row of totals(crawl, 'column', COLUMN_FIGURES)) {
     const names = [row.table_catalog, row.table_schema, row.table_name];
     const column = crawl.inventory.column(names, row.column_name);
-    if (column && unused.delete(column)) yield claim(column, figuresIn(row, COLUMN_FIGURES));
+    if (column && unused.delete(column)) yield observe(column, figuresIn(row, COLUMN_FIGURES));
   }
   const zeros = figuresIn({}, COLUMN_FIGURES);
-  for (const column of unused) yield claim(column, zeros);
+  for (const column of unused) yield observe(column, zeros);
 }
 
 /** Only whole days: a later crawl replaces a day's count, and must not replace it with a part. */
 export async function* readDailyUsage(crawl: Crawl): AsyncGenerator<UsageRecord> {
-  type Day = Row & Record<'user_name' | 'event_date', string>;
+  type Day = ResultRow & Record<'user_name' | 'event_date', string>;
   for await (const row of crawl.warehouse.query<Day>(DAILY_READS, activityParameters(crawl))) {
     const table = crawl.inventory.table(row.table_catalog, row.table_schema, row.table_name);
     if (!table) continue;
@@ -74,7 +73,7 @@ export async function* readDailyUsage(crawl: Crawl): AsyncGenerator<UsageRecord>
 }
 
 /** One row for each table or column that was used, with a cell for each figure and window. */
-function totals(crawl: Crawl, level: Level, figures: Figure[]): AsyncGenerator<Row> {
+function totals(crawl: Crawl, level: Level, figures: Figure[]): AsyncGenerator<ResultRow> {
   const cells = figures.flatMap(([family, aggregate, condition]) =>
     USAGE_WINDOWS.map(
       (days) =>
@@ -89,7 +88,7 @@ function totals(crawl: Crawl, level: Level, figures: Figure[]): AsyncGenerator<R
 }
 
 /** Writes are zero for a view, and do not apply to a foreign table. */
-function tableFigures({ tableType }: Table, row: Row): Properties {
+function tableFigures({ tableType }: CrawledTable, row: ResultRow): Properties {
   const figures = figuresIn(row, READ_FIGURES);
   for (const days of USAGE_WINDOWS) {
     const seconds = figures[`total_read_runtime_${days}d`] / 1000;
@@ -102,7 +101,7 @@ function tableFigures({ tableType }: Table, row: Row): Properties {
 }
 
 /** What the row does not give is zero. */
-function figuresIn(row: Row, figures: Figure[]): Record<string, number> {
+function figuresIn(row: ResultRow, figures: Figure[]): Record<string, number> {
   const names = figures.flatMap(([family]) => USAGE_WINDOWS.map((days) => `${family}_${days}d`));
   return Object.fromEntries(names.map((name) => [name, Number(row[name] ?? 0)]));
 }

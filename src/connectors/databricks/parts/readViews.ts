@@ -1,15 +1,14 @@
 import type { Observation } from '../../../model/records';
 import type { ColumnReference, SqlStatement } from '../../../sql/types';
 import { analyzeScripts } from '../../kit/analyzeScripts';
-import { type FieldEntry, toFieldEntries } from '../../toFieldEntries';
-import { claim, type Crawl, sorted } from '../Crawl';
-import type { Inventory, Table } from '../Inventory';
+import { type FieldEntry, toFieldEntries } from '../../kit/toFieldEntries';
+import { observe, type Crawl, type Inventory, sorted, type CrawledTable } from '../Crawl';
 
 const VIEWS = `
   SELECT table_catalog, table_schema, table_name, view_definition
   FROM system.information_schema.views`;
 
-/** Lineage from each view's SQL. It is analysed here, as only the crawler knows what is in scope. */
+/** Yields each view's lineage. The crawler analyses the SQL, as only it knows what is in scope. */
 export async function* readViews(crawl: Crawl): AsyncGenerator<Observation> {
   const { warehouse, inventory } = crawl;
   for await (const row of warehouse.query(VIEWS)) {
@@ -20,13 +19,13 @@ export async function* readViews(crawl: Crawl): AsyncGenerator<Observation> {
     const isSql = view.tableType !== 'METRIC_VIEW';
     const statement = isSql ? await analyze(crawl, view, sql) : undefined;
     if (statement) yield* viewLineage(crawl, view, sql, statement);
-    else yield claim(view, { view_definition: sql });
+    else yield observe(view, { view_definition: sql });
   }
 }
 
 async function analyze(
   { analyzer, inventory }: Crawl,
-  view: Table,
+  view: CrawledTable,
   sql: string,
 ): Promise<SqlStatement | undefined> {
   const script = {
@@ -43,7 +42,7 @@ async function analyze(
 
 function* viewLineage(
   { inventory, warn }: Crawl,
-  view: Table,
+  view: CrawledTable,
   sql: string,
   statement: SqlStatement,
 ): Generator<Observation> {
@@ -58,7 +57,7 @@ function* viewLineage(
   view.isTraced = isAligned && statement.problems.length === 0;
   view.dependencies = new Set(inScope);
 
-  yield claim(
+  yield observe(
     view,
     {
       view_definition: sql,
@@ -79,11 +78,11 @@ function* viewLineage(
     if (!column || upstream.length === 0) continue;
     column.dependencies = new Set(upstream.map((source) => source.uri));
     const properties = { upstream_fields: sorted(column.dependencies) };
-    yield claim(column, properties, { upstream_fields: upstream });
+    yield observe(column, properties, { upstream_fields: upstream });
   }
 }
 
-/** One entry for each column that is in scope. */
+/** Returns one entry for each column that is in scope. */
 function withClauses(inventory: Inventory, references: ColumnReference[]): FieldEntry[] {
   const uses = references.flatMap(({ table, column, clause }) => {
     const uri = inventory.column(table, column)?.uri;
