@@ -8,6 +8,7 @@ import type { Context } from './Context';
 import { ImpactResolver } from './resolvers/ImpactResolver';
 import { KeyResolver } from './resolvers/KeyResolver';
 import { LineageResolver } from './resolvers/LineageResolver';
+import { ObservationResolver } from './resolvers/ObservationResolver';
 import { PeopleResolver } from './resolvers/PeopleResolver';
 import { PropertyResolver } from './resolvers/PropertyResolver';
 import { RunResolver } from './resolvers/RunResolver';
@@ -16,6 +17,7 @@ import { SourceResolver } from './resolvers/SourceResolver';
 import { SqlResolver } from './resolvers/SqlResolver';
 import { StructureResolver } from './resolvers/StructureResolver';
 import { UploadResolver } from './resolvers/UploadResolver';
+import { VerdictResolver } from './resolvers/VerdictResolver';
 import { VocabularyResolver } from './resolvers/VocabularyResolver';
 
 /** With no global middleware: a single one makes a large answer several times slower. */
@@ -24,12 +26,14 @@ export function buildApiSchema(): GraphQLSchema {
     resolvers: [
       SearchResolver,
       PropertyResolver,
+      ObservationResolver,
       LineageResolver,
       StructureResolver,
       PeopleResolver,
       ImpactResolver,
       SqlResolver,
       RunResolver,
+      VerdictResolver,
       UploadResolver,
       SourceResolver,
       VocabularyResolver,

@@ -12,9 +12,4 @@ export class Client extends ApiClient {
     };
     super({ url, token: process.env.HEADWATER_TOKEN, onWarning });
   }
-
-  /** Runs a query that has no generated types. Prefer `request`. */
-  graphql<Data>(query: string, variables: object = {}): Promise<Data> {
-    return this.request<Data, object>({ definitions: [query] }, variables);
-  }
 }

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { UserError } from '../model/errors';
-import { EXIT } from './exitCodes';
-import { printError, watchOutput } from './output';
+import { EXIT, printError, watchOutput } from './output';
 import { createProgram } from './program';
 
 watchOutput();

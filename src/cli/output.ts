@@ -1,6 +1,7 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { messageOf, UserError } from '../model/errors';
-import { EXIT } from './exitCodes';
+
+export const EXIT = { success: 0, failure: 1, wrongUsage: 2, skippedRecords: 3 } as const;
 
 /** Results go to standard output; progress, warnings and errors to standard error. */
 export function print(line: string): void {
@@ -75,4 +76,14 @@ function clearProgress(): void {
 /** Users' text must not be able to steer a terminal. */
 function harmless(text: string): string {
   return text.replace(/(?![\n\t])\p{Cc}/gu, '\uFFFD');
+}
+
+/** Returns indented lines in which the cells of each column start at the same place. */
+export function alignColumns(rows: string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  }
+  const pad = (cell: string, column: number): string => cell.padEnd(widths[column]);
+  return rows.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd());
 }

@@ -1,25 +1,11 @@
+import type { ApiClient } from '../client/ApiClient';
+import { loadRunReport, type RunReport } from '../client/runs';
+import { loadVerdict, type Verdict } from '../client/verdict';
+import { UserError } from '../model/errors';
 import type { Problem } from '../model/records';
-import type { Client } from './Client';
-import { EXIT } from './exitCodes';
-import { verdictAsMarkdown, verdictAsText } from './gate/describeVerdict';
-import { judgeRun, type Verdict } from './gate/judgeRun';
+import { verdictAsMarkdown, verdictAsText } from './describeVerdict';
 import type { RunOptions } from './options/withRunOptions';
-import { print, printError, printJson, withProgress } from './output';
-
-export interface RunReport {
-  id: string;
-  source: { name: string };
-  status: string;
-  dryRun: boolean;
-  received: number;
-  created: number;
-  updated: number;
-  unchanged: number;
-  removed: number;
-  invalid: number;
-  error: string | null;
-  problems: { totalCount: number; nodes: Problem[] };
-}
+import { EXIT, print, printError, printJson, withProgress } from './output';
 
 interface Places {
   /** Whether the server stores the files and lines of problems. */
@@ -32,23 +18,16 @@ const PROBLEMS_SHOWN = 20;
 
 /** Prints a run's report and sets the exit code. */
 export async function reportRun(
-  client: Client,
+  client: ApiClient,
   runId: string,
   options: RunOptions,
   { placed, locate }: Places,
 ): Promise<void> {
-  const { run } = await client.graphql<{ run: RunReport }>(
-    `query ($id: ID!) {
-      run(id: $id) {
-        id source { name } status dryRun startedAt finishedAt
-        received created updated unchanged removed invalid unknownTypes error
-        problems(first: 10000) { totalCount nodes { severity code message index ${placed ? 'file' : ''} line uri } }
-      }
-    }`,
-    { id: runId },
-  );
-  if (!placed && locate) run.problems.nodes = run.problems.nodes.map(locate);
-  const gate = await judge(client, runId, options);
+  const run = await loadRunReport(client, runId, { withFiles: placed });
+  if (!placed && locate) {
+    for (const problem of run.problems.nodes) Object.assign(problem, locate(problem as Problem));
+  }
+  const gate = await judge(client, run, options);
 
   if (options.json || options.format === 'json') printJson({ ...run, gate });
   else {
@@ -59,17 +38,23 @@ export async function reportRun(
   else if (run.invalid > 0) process.exitCode = EXIT.skippedRecords;
 }
 
-function judge(
-  client: Client,
-  runId: string,
+async function judge(
+  client: ApiClient,
+  run: RunReport,
   { failOnImpact }: RunOptions,
-): Promise<Verdict> | undefined {
+): Promise<Verdict | undefined> {
   if (failOnImpact === undefined) return undefined;
   const filter = failOnImpact === true ? undefined : failOnImpact.trim() || undefined;
-  return withProgress(
-    () => 'Tracing the impact',
-    () => judgeRun(client, runId, filter),
-  );
+  try {
+    return await withProgress(
+      () => 'Tracing the impact',
+      () => loadVerdict(client, run.id, filter),
+    );
+  } catch (error) {
+    // A failed run that left no changes has no verdict. Its report says why it failed.
+    if (run.error && error instanceof UserError && error.code === 'CONFLICT') return undefined;
+    throw error;
+  }
 }
 
 function printProblems(run: RunReport): void {

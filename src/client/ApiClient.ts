@@ -6,7 +6,7 @@ import { type Document, textOf, type VariableArguments } from './gql';
 type Response = Dispatcher.ResponseData;
 
 interface Failure {
-  errors?: { message: string; extensions?: { code?: ErrorCode } }[];
+  errors?: { message: string; extensions?: { code?: ErrorCode | 'GRAPHQL_VALIDATION_FAILED' } }[];
 }
 
 interface GraphqlAnswer<Data> {
@@ -16,6 +16,9 @@ interface GraphqlAnswer<Data> {
 
 /** The report of a run that failed comes with 422. */
 const ANSWERED = [200, 422];
+
+/** Every query is checked against this version's schema, so a server that refuses one is older. */
+class OlderServerError extends UserError {}
 
 export interface ClientSettings {
   url: string;
@@ -52,7 +55,7 @@ export class ApiClient {
       await this.request(probe);
       return true;
     } catch (error) {
-      if (isUnknownToServer(error)) return false;
+      if (error instanceof OlderServerError) return false;
       throw error;
     }
   }
@@ -76,6 +79,12 @@ export class ApiClient {
     const answer = parseAnswer<Answer & Failure>(text);
     if (!answer) throw this.notHeadwater(response);
     const [error] = answer.errors ?? [];
+    if (error?.extensions?.code === 'GRAPHQL_VALIDATION_FAILED') {
+      throw new OlderServerError(
+        `The server at ${this.url} is older than this client, and cannot do what was asked. ` +
+          `Upgrade the server, or use the client of its version. It said: ${error.message}`,
+      );
+    }
     if (error) throw new UserError(error.message, error.extensions?.code);
     if (!ANSWERED.includes(response.statusCode)) throw this.notHeadwater(response);
     return answer;
@@ -111,11 +120,6 @@ export class ApiClient {
   private notHeadwater({ statusCode }: Response): UserError {
     return new UserError(`${this.url} answered ${statusCode}, not as Headwater does. Check --url.`);
   }
-}
-
-/** Whether an operation was refused for naming something that an older server's schema lacks. */
-export function isUnknownToServer(error: unknown): boolean {
-  return error instanceof UserError && `${error.code}` === 'GRAPHQL_VALIDATION_FAILED';
 }
 
 function parseAnswer<Answer>(text: string): Answer | undefined {

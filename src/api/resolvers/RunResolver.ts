@@ -1,4 +1,5 @@
 import { Arg, Args, Ctx, FieldResolver, ID, Int, Query, Resolver, Root } from 'type-graphql';
+import { Judgement } from '../../graph/gate/Judgement';
 import { listEdgeChanges, listResourceChanges } from '../../graph/runs/listChanges';
 import { listProblems } from '../../graph/runs/listProblems';
 import {
@@ -16,6 +17,7 @@ import { ProblemConnection } from '../types/Problem';
 import { Run, RunConnection } from '../types/Run';
 import { EdgeChangeConnection, ResourceChangeConnection } from '../types/RunChange';
 import { Source } from '../types/Source';
+import { Verdict } from '../types/Verdict';
 
 type Page = Promise<List<unknown>>;
 
@@ -65,5 +67,20 @@ export class RunResolver {
   })
   edgeChanges(@Ctx() { graph }: Context, @Root() run: Report, @Args() args: ChangeArgs): Page {
     return listEdgeChanges(graph, run.id, args);
+  }
+
+  @FieldResolver(() => Verdict, {
+    description: "The gate's judgement of a finished dry run. For any other run it is an error.",
+  })
+  verdict(
+    @Ctx() { graph }: Context,
+    @Root() run: Report,
+    @Arg('eql', () => String, {
+      nullable: true,
+      description: 'What must not break. Left out, anything affected fails the gate.',
+    })
+    eql?: string,
+  ): Promise<Judgement> {
+    return Judgement.of(graph, run, eql);
   }
 }

@@ -37,6 +37,28 @@ export const ImpactExtent = describeEnum('ImpactExtent', 'How much a change affe
   POSSIBLE: 'It reads a partly affected resource, and no field-level lineage rules it out.',
 });
 
+export const Outcome = describeEnum('Outcome', 'What the gate makes of a dry run.', {
+  PASSED: 'Nothing that matches the filter was seen to break.',
+  FAILED: 'Something that matches the filter would break.',
+  INCONCLUSIVE: 'Nothing was seen to break, but part of the change could not be seen.',
+});
+
+export const Breakage = describeEnum('Breakage', 'How a table or a column breaks its readers.', {
+  REMOVED: 'Its source would stop observing it.',
+  RETYPED: 'It would have another data type, or be another type of resource.',
+});
+
+export const Origin = describeEnum(
+  'Origin',
+  'How an observation came about.',
+  {
+    DECLARED: 'The source sent it.',
+    INFERRED: 'Headwater worked it out from SQL that the source sent.',
+    USAGE: 'Headwater made it for a user whom the source names in its usage.',
+  },
+  (name) => name.toLowerCase(),
+);
+
 export const EdgeKind = describeEnum<Uppercase<Kind>>(
   'EdgeKind',
   'A kind of relationship, and the way that it runs.',

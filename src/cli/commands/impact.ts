@@ -1,35 +1,14 @@
 import type { Command } from 'commander';
-import { alignColumns } from '../alignColumns';
+import { type Impact, loadImpact } from '../../client/impact';
 import { Client } from '../Client';
 import { parseCount } from '../options/parseCount';
 import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
-import { print, printJson, withProgress } from '../output';
-import { everyPage, type Page, PAGE_INFO } from '../queries/everyPage';
-import { type Effect, loadEffects } from '../queries/loadEffects';
-import { requireResources } from '../queries/requireResources';
+import { alignColumns, print, printJson, withProgress } from '../output';
 
 interface ImpactOptions extends ClientOptions {
   days: number;
   eql?: string;
 }
-
-interface Impact {
-  affected: Effect[];
-  users: { uri: string; name: string; count: number; lastUsedAt: string }[];
-  owners: string[];
-}
-
-interface People {
-  owners: string[];
-  users: Page<{ node: { uri: string; name: string }; count: number; lastUsedAt: string }>;
-}
-
-const PEOPLE = `query ($uris: [String!]!, $days: Int, $after: String) {
-  impact(uris: $uris, days: $days) {
-    owners
-    users(first: 5000, after: $after) { items: edges { count lastUsedAt node { uri name } } ${PAGE_INFO} }
-  }
-}`;
 
 export function addImpact(program: Command): void {
   const command = program
@@ -41,25 +20,11 @@ export function addImpact(program: Command): void {
   withClientOptions(command).action(async (uris: string[], options: ImpactOptions) => {
     const impact = await withProgress(
       () => 'Tracing the impact',
-      () => loadImpact(uris, options),
+      () => loadImpact(new Client(options, { printWarnings: true }), uris, options),
     );
     if (options.json) printJson(impact);
     else printImpact(impact, options.days);
   });
-}
-
-async function loadImpact(uris: string[], options: ImpactOptions): Promise<Impact> {
-  const client = new Client(options, { printWarnings: true });
-  await requireResources(client, uris, 'uri');
-  const affected = await loadEffects(client, uris, options.eql);
-  let owners: string[] = [];
-  const uses = await everyPage(async (after) => {
-    const variables = { uris, days: options.days, after };
-    const { impact } = await client.graphql<{ impact: People }>(PEOPLE, variables);
-    owners = impact.owners;
-    return impact.users;
-  });
-  return { affected, users: uses.map(({ node, ...use }) => ({ ...node, ...use })), owners };
 }
 
 function printImpact({ affected, users, owners }: Impact, days: number): void {

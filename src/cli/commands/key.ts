@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { serverKeys } from '../../client/keys';
 import { type Key, type KeyRequest, type Keys, ROLES } from '../../model/access';
 import { quote, UserError } from '../../model/errors';
 import { parseTime } from '../../model/parseTime';
@@ -7,7 +8,6 @@ import { Client } from '../Client';
 import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
 import { withDatabaseOptions } from '../options/withDatabaseOptions';
 import { print, printError, printJson } from '../output';
-import { serverKeys } from '../queries/serverKeys';
 
 type Options = ClientOptions & SettingFlags;
 type CreateOptions = Options &

@@ -1,10 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Direction, toGraph, traceLineage } from '../../client/lineage';
 import { parseTime } from '../../model/parseTime';
 import { Client } from '../Client';
-import { drawDiagram } from '../lineage/drawDiagram';
-import { drawTree } from '../lineage/drawTree';
-import { toGraph } from '../lineage/toGraph';
-import { type Direction, traceLineage } from '../lineage/traceLineage';
+import { drawDiagram, drawTree } from '../drawLineage';
 import { parseCount } from '../options/parseCount';
 import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
 import { print, printError, printJson, withProgress } from '../output';

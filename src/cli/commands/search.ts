@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { searchResources } from '../../client/resources';
 import { UserError } from '../../model/errors';
 import { parseOrder } from '../../model/parseOrder';
 import { splitList } from '../../model/splitList';
 import { Client } from '../Client';
 import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
-import { type Format, FORMATS, type Row } from '../search/formats';
+import { type Format, FORMATS, type Row } from '../printRows';
 
 interface Options extends ClientOptions {
   text?: string;
@@ -13,13 +14,6 @@ interface Options extends ClientOptions {
   limit?: number;
   format: Format;
 }
-
-interface Page {
-  nodes: Record<string, unknown>[];
-  pageInfo: { hasNextPage: boolean; endCursor: string };
-}
-
-const PAGE_SIZE = 5_000;
 
 export function addSearch(program: Command): void {
   const format = new Option('--format <format>', 'how to print the result');
@@ -40,27 +34,10 @@ export function addSearch(program: Command): void {
     });
 }
 
-async function* fetchPages(eql: string | undefined, options: Options): AsyncGenerator<Row[]> {
+function fetchPages(eql: string | undefined, options: Options): AsyncGenerator<Row[]> {
   const client = new Client(options, { printWarnings: true });
-  const fields = options.properties.map(
-    (name, i) => `p${i}: property(name: ${JSON.stringify(name)})`,
-  );
-  const query = `
-    query ($eql: String, $search: String, $orderBy: [ResourceOrder!], $first: Int!, $after: String) {
-      page: resources(eql: $eql, search: $search, orderBy: $orderBy, first: $first, after: $after) {
-        nodes { ${fields.join(' ')} }
-        pageInfo { hasNextPage endCursor }
-      }
-    }`;
   const filter = { eql, search: options.text, orderBy: options.orderBy?.map(parseOrder) };
-  let after: string | undefined;
-  for (let wanted = options.limit ?? Infinity; wanted > 0; wanted -= PAGE_SIZE) {
-    const first = Math.min(wanted, PAGE_SIZE);
-    const { page } = await client.graphql<{ page: Page }>(query, { ...filter, first, after });
-    yield page.nodes.map((node) => Object.values(node));
-    if (!page.pageInfo.hasNextPage) return;
-    after = page.pageInfo.endCursor;
-  }
+  return searchResources(client, filter, options.properties, options.limit);
 }
 
 function parseNames(text: string): string[] {

@@ -1,29 +1,56 @@
+import type { ApiClient } from '../../client/ApiClient';
+import { gql, type ResultOf } from '../../client/gql';
+import { everyPage } from '../../client/paging';
 import type { EarlierNode } from '../../connectors/dbt/fillGaps';
-import type { Client } from '../Client';
-import { everyPage, type Page, PAGE_INFO } from './everyPage';
 
-interface StoredNode {
-  properties: Omit<EarlierNode, 'columns'>;
-  columns: { resource: { properties: EarlierNode['columns'][number] } }[];
+const CLAIMS = gql(
+  `fragment Claims on Resource { observations { source { name } origin properties } }`,
+);
+
+const NODES = gql(
+  `query DbtNodes($uri: String!, $after: String) {
+    resource(uri: $uri) {
+      children(types: ["dbt_model", "dbt_seed", "dbt_snapshot", "dbt_source"], first: 20, after: $after) {
+        items: nodes { ...Claims columns { resource { ...Claims } } }
+        pageInfo { hasNextPage endCursor }
+      }
+    }
+  }`,
+  CLAIMS,
+);
+
+type Claimed = ResultOf<typeof CLAIMS>;
+type Column = EarlierNode['columns'][number];
+
+/**
+ * Returns what the last import of a dbt project said of its nodes. It reads one source's own
+ * observations, since merged properties would let another source's value become dbt's claim.
+ */
+export async function loadDbtNodes(
+  client: ApiClient,
+  uri: string,
+  preferredSource?: string,
+): Promise<EarlierNode[]> {
+  const nodes = await everyPage(
+    async (after) => (await client.request(NODES, { uri, after })).resource?.children,
+  );
+  const sources = new Set(nodes.flatMap(importingSources));
+  const source = preferredSource && sources.has(preferredSource) ? preferredSource : [...sources][0];
+  return nodes.flatMap((node) => {
+    const own = claimOf<Omit<EarlierNode, 'columns'>>(node, source);
+    const columns = node.columns.flatMap(({ resource }) => claimOf<Column>(resource, source) ?? []);
+    return own ? { ...own, columns } : [];
+  });
 }
 
-const NODES = `query ($uri: String!, $after: String) {
-  resource(uri: $uri) {
-    children(types: ["dbt_model", "dbt_seed", "dbt_snapshot", "dbt_source"], first: 50, after: $after) {
-      items: nodes { properties columns { resource { properties } } }
-      ${PAGE_INFO}
-    }
-  }
-}`;
+/** An import may go under any name, and is known by the `unique_id` that it gives each node. */
+function importingSources({ observations }: Claimed): string[] {
+  return observations
+    .filter(({ properties }) => Object.hasOwn(properties as object, 'unique_id'))
+    .map(({ source }) => source.name);
+}
 
-/** What the last import of a dbt project left on its nodes. Before the first, there are none. */
-export async function loadDbtNodes(client: Client, uri: string): Promise<EarlierNode[]> {
-  const nodes = await everyPage(async (after) => {
-    type Answer = { resource: { children: Page<StoredNode> } | null };
-    return (await client.graphql<Answer>(NODES, { uri, after })).resource?.children;
-  });
-  return nodes.map(({ properties, columns }) => ({
-    ...properties,
-    columns: columns.map(({ resource }) => resource.properties),
-  }));
+function claimOf<Properties>({ observations }: Claimed, name: string): Properties | undefined {
+  const own = observations.find((it) => it.source.name === name && it.origin === 'DECLARED');
+  return own?.properties as Properties | undefined;
 }

@@ -17,8 +17,8 @@ export interface EarlierNode {
   }[];
 }
 
-/** Reads a project's nodes back from the server. */
-export type Recall = (projectUri: string) => Promise<EarlierNode[]>;
+/** Reads a project's nodes back from the server, as `source` observed them if it has. */
+export type Recall = (projectUri: string, source: string) => Promise<EarlierNode[]>;
 
 /**
  * Many dbt commands write no catalog, or compile only some models. What the artifacts lack is taken
@@ -31,7 +31,8 @@ export async function fillGaps(project: Project, recall: Recall): Promise<Warnin
   const uncompiled = project.nodes.filter((node) => isWrittenInSql(node) && !node.sql);
   if (uncatalogued.length + uncompiled.length === 0) return [];
 
-  const earlier = new Map((await recall(project.uri)).map((node) => [node.unique_id, node]));
+  const recalled = await recall(project.uri, `dbt.${project.name}`);
+  const earlier = new Map(recalled.map((node) => [node.unique_id, node]));
   const earlierOf = (node: Node): EarlierNode | undefined => earlier.get(node.manifest.unique_id);
   const goneTables = findGoneTables(project, [...earlier.values()]);
 

@@ -28,7 +28,7 @@ export class ImpactAnalysis {
   /** The changed resources too. */
   private readonly concernedIds: number[];
 
-  private constructor(
+  constructor(
     private readonly graph: GraphReader,
     changedIds: number[],
     private readonly effects: Effect[],

@@ -24,8 +24,13 @@ const IDS_PER_READ = 20_000;
 type Rule = (ids: number[]) => Sql;
 
 /** The strongest effect on everything that a change reaches. docs/impact.md states the rules. */
-export async function spreadImpact(graph: GraphReader, changed: number[]): Promise<Effect[]> {
-  const whole: Effects = new Map(changed.map((id) => [id, { id, extent: 'WHOLE', depth: 0 }]));
+export function spreadImpact(graph: GraphReader, changed: number[]): Promise<Effect[]> {
+  return spreadFrom(graph, changed.map((id) => ({ id, extent: 'WHOLE', depth: 0 })));
+}
+
+/** Continues the paths of some wholly affected resources. Returns those of depth above 0 too. */
+export async function spreadFrom(graph: GraphReader, starts: Effect[]): Promise<Effect[]> {
+  const whole: Effects = new Map(starts.map((start) => [start.id, start]));
   const step = (
     causes: Effect[],
     rule: Rule,

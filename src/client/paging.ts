@@ -1,13 +1,12 @@
+/** One page of a connection. Queries give its `nodes` or `edges` the alias `items`. */
 export interface Page<Item> {
   items: Item[];
-  pageInfo: { hasNextPage: boolean; endCursor: string };
+  pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
-export const PAGE_INFO = 'pageInfo { hasNextPage endCursor }';
-
-/** All of a connection whose query calls its `nodes` or `edges` `items`. */
+/** Returns the items of every page. `load` returns undefined if the connection's owner is gone. */
 export async function everyPage<Item>(
-  load: (after?: string) => Promise<Page<Item> | undefined>,
+  load: (after?: string | null) => Promise<Page<Item> | undefined>,
 ): Promise<Item[]> {
   const items: Item[] = [];
   let page: Page<Item> | undefined;

@@ -1,6 +1,5 @@
-import { alignColumns } from '../alignColumns';
-import type { BreakingChange } from './findBreakingChanges';
-import type { Verdict } from './judgeRun';
+import type { Verdict } from '../client/verdict';
+import { alignColumns } from './output';
 
 /** A comment on a pull request holds some 65,000 characters, and there are up to three tables. */
 const TABLE_CHARACTERS = 20_000;
@@ -70,7 +69,7 @@ function sectionsOf({ changes, affected }: Verdict): Section[] {
   return sections.filter(({ rows }) => rows.length > 0);
 }
 
-function retyping({ from, to }: BreakingChange): string {
+function retyping({ from, to }: Verdict['changes'][number]): string {
   return from ? `${from} → ${to}` : '';
 }
 

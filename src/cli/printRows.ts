@@ -1,11 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import stringWidth from 'string-width';
-import { print, printError, write } from '../output';
+import { print, printError, write } from './output';
 
 export type Row = unknown[];
 export type Format = keyof typeof FORMATS;
 
-/** Each prints a page as it arrives, and nothing if the first is refused. */
+/** Each format prints a page as it arrives, and nothing if the first is refused. */
 export const FORMATS = { table: printTable, json: printJsonArray, csv: printCsv };
 
 /** A longer cell is printed whole, and pushes the rest of its row along. */

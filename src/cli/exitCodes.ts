@@ -1,1 +1,0 @@
-export const EXIT = { success: 0, failure: 1, wrongUsage: 2, skippedRecords: 3 } as const;

@@ -1,0 +1,130 @@
+import { z } from 'zod';
+import { sql } from '../../db/sql';
+import { UserError } from '../../model/errors';
+import type { Problem } from '../../model/records';
+import { batched, rowsByKey } from '../batched';
+import type { GraphReader } from '../GraphReader';
+import { type ExplainedEffect, ImpactAnalysis } from '../impact/ImpactAnalysis';
+import { Pager, type PageRequest } from '../paging';
+import type { Connection } from '../resources/toConnection';
+import { PLACE_OF_PROBLEM, type StoredProblem, withPlace } from '../runs/placeProblems';
+import type { List, Run } from '../runs/runs';
+import { readEql } from '../search/readEql';
+import { type BreakingChange, findBreakingChanges } from './breakingChanges';
+import { findOutsideEffects } from './outsideEffects';
+
+/** How far back `impact.users` looks. */
+const USAGE_DAYS = 30;
+
+/** Besides errors and the warnings about SQL, these say that part of a change went unseen. */
+const BLIND_SPOT_CODES = [
+  'NOTHING_RETIRED',
+  'DBT_NO_CATALOG',
+  'DBT_NO_COMPILED_CODE',
+  'DBT_CATALOG_ERROR',
+];
+
+const pager = new Pager('breaking changes', z.tuple([z.string()]));
+
+/**
+ * The gate's judgement of a dry run: its stored changes, held against the graph as it is now.
+ * Each part is worked out when it is first asked for. docs/gate.md states the rules.
+ */
+export class Judgement {
+  private constructor(
+    private readonly graph: GraphReader,
+    private readonly runId: number,
+    private readonly eql: string | undefined,
+  ) {}
+
+  static async of(graph: GraphReader, run: Run, eql?: string): Promise<Judgement> {
+    await requireFinishedDryRun(graph, run);
+    // Checked even when nothing changes, so that a mistake in the filter shows on the first day.
+    await readEql(graph, eql);
+    return new Judgement(graph, run.id, eql);
+  }
+
+  async outcome(): Promise<'PASSED' | 'FAILED'> {
+    return (await this.failing({ first: 0 })).totalCount > 0 ? 'FAILED' : 'PASSED';
+  }
+
+  blindSpots(): Promise<Problem[]> {
+    return loadBlindSpots(this.graph, this.runId);
+  }
+
+  impact(): Promise<ImpactAnalysis> {
+    return loadImpact(this.graph, this.runId);
+  }
+
+  async failing(page: PageRequest): Promise<Connection<ExplainedEffect>> {
+    return (await this.impact()).affected({ ...page, eql: this.eql });
+  }
+
+  async changes(page: PageRequest): Promise<List<BreakingChange[]>> {
+    const [after = ''] = pager.start(page) ?? [];
+    const all = await loadChanges(this.graph, this.runId);
+    return this.graph.session.inTurn(async () => {
+      const due = all.filter(({ uri }) => uri > after);
+      const { items, pageInfo } = pager.cut(due, page.first, ({ uri }) => [uri]);
+      this.graph.budget.load(items.length);
+      return { nodes: items, pageInfo, totalCount: async () => all.length };
+    });
+  }
+}
+
+/** A run that stored no changes for want of a plan must not pass for one that changes nothing. */
+async function requireFinishedDryRun(graph: GraphReader, run: Run): Promise<void> {
+  const { id, dryRun, status, error } = run;
+  if (!dryRun) throw new UserError(`Run ${id} is not a dry run, and only those have a verdict.`);
+  if (status === 'SUCCEEDED') return;
+  if (status !== 'FAILED') {
+    throw new UserError(`Dry run ${id} has no verdict until it has finished.`, 'CONFLICT');
+  }
+  // One that only the snapshot guard refused has its changes, and is judged.
+  if (await hasChanges(graph, id)) return;
+  throw new UserError(`Dry run ${id} failed and left no changes to judge. ${error}`, 'CONFLICT');
+}
+
+const hasChanges = batched(async ({ primary }, runIds: number[]) => {
+  const rows = await primary.query<{ id: number }>(sql`
+    SELECT id FROM unnest(${runIds}::int[]) AS id
+    WHERE EXISTS (SELECT FROM run_change WHERE run_id = id)`);
+  const found = new Set(rows.map(({ id }) => id));
+  return runIds.map((id) => found.has(id));
+});
+
+const loadChanges = oncePerRun(findBreakingChanges);
+
+const loadImpact = oncePerRun(async (graph, runId) => {
+  const changes = await loadChanges(graph, runId);
+  const effects = await findOutsideEffects(graph, runId, changes);
+  const changedIds = changes.map(({ id }) => id);
+  return new ImpactAnalysis(graph, changedIds, effects, USAGE_DAYS);
+});
+
+/** Works on one run at a time, so that a list of runs needs the scratch memory of only one. */
+function oncePerRun<Value>(
+  work: (graph: GraphReader, runId: number) => Promise<Value>,
+): (graph: GraphReader, runId: number) => Promise<Value> {
+  return batched(async (graph, runIds: number[]) => {
+    const values: Value[] = [];
+    for (const runId of runIds) {
+      if (graph.deadline.needsPause) await graph.deadline.pause();
+      values.push(await work(graph, runId));
+    }
+    return values;
+  });
+}
+
+const loadBlindSpots = batched(async (graph, runIds: number[]): Promise<Problem[][]> => {
+  const problems = sql`
+    SELECT problem.*, ${PLACE_OF_PROBLEM} FROM (
+      SELECT run_id AS key, id, severity, code, message, index, file, line, uri FROM run_problem
+      WHERE run_id = ANY(${runIds})
+        AND (severity = 'ERROR' OR code = ANY(${BLIND_SPOT_CODES})
+          OR (starts_with(code, 'SQL_') AND code <> 'SQL_NEW_SCOPE'))
+    ) AS problem
+    ORDER BY coalesce(index, -1), id`;
+  const rows = await graph.list<StoredProblem & { key: number }>(problems, graph.primary);
+  return rowsByKey(runIds, rows).map((own) => own.map(withPlace));
+});
