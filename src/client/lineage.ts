@@ -122,7 +122,8 @@ async function walk(
   }
 
   const beyond = await loadResources(client, frontier, traversal, { asOf, page: { first: 0 } });
-  for (const [uri, counted] of beyond) steps.get(uri)!.continues = Boolean(counted?.page.totalCount);
+  for (const [uri, counted] of beyond)
+    steps.get(uri)!.continues = Boolean(counted?.page.totalCount);
   return { direction, starts: [root, ...columns.filter(({ next }) => next.length > 0)], steps };
 }
 

@@ -4,7 +4,9 @@ import { gql, type ResultOf, type VariablesOf } from './gql';
 import { type Effect, EFFECT, toEffect } from './impact';
 import { everyPage, type Page } from './paging';
 
-const CHANGE = gql(`fragment BreakingChange on BreakingChange { uri type parentUri change from to }`);
+const CHANGE = gql(
+  `fragment BreakingChange on BreakingChange { uri type parentUri change from to }`,
+);
 
 // The server judges the run again for each request, so one request reads a page of all three lists.
 const VERDICT = gql(

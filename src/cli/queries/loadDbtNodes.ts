@@ -35,7 +35,8 @@ export async function loadDbtNodes(
     async (after) => (await client.request(NODES, { uri, after })).resource?.children,
   );
   const sources = new Set(nodes.flatMap(importingSources));
-  const source = preferredSource && sources.has(preferredSource) ? preferredSource : [...sources][0];
+  const source =
+    preferredSource && sources.has(preferredSource) ? preferredSource : [...sources][0];
   return nodes.flatMap((node) => {
     const own = claimOf<Omit<EarlierNode, 'columns'>>(node, source);
     const columns = node.columns.flatMap(({ resource }) => claimOf<Column>(resource, source) ?? []);

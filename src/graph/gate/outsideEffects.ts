@@ -62,7 +62,8 @@ async function readPlan(
   await forEachPair(
     graph,
     [...changed, ...effects.map(({ id }) => id)],
-    (ids) => sql`SELECT id, parent_id FROM resource WHERE id = ANY(${ids}) AND parent_id IS NOT NULL`,
+    (ids) =>
+      sql`SELECT id, parent_id FROM resource WHERE id = ANY(${ids}) AND parent_id IS NOT NULL`,
     (id, parentId) => parents.set(id, parentId),
   );
   const [removed] = await readPairs(
@@ -120,7 +121,9 @@ async function findUpdatedReaders(plan: Plan, readers: Effect[]): Promise<Set<nu
     (from, to) => removedEdges.add(`${from} ${to}`),
   );
   const detached = new Set(
-    kept.filter(({ id, previous }) => removedEdges.has(`${previous!.id} ${id}`)).map(({ id }) => id),
+    kept
+      .filter(({ id, previous }) => removedEdges.has(`${previous!.id} ${id}`))
+      .map(({ id }) => id),
   );
   await forEachPair(graph, [...detached], inputs, (from, to) => {
     if (plan.breaks(from) && !removedEdges.has(`${from} ${to}`)) detached.delete(to);
@@ -177,7 +180,11 @@ const codeHolders = (ids: number[]): Sql => sql`
   WHERE reader.id = ANY(${ids})`;
 
 /** Leaves out a table that only loses its own column, and the code that defines a changed table. */
-function withoutOwnTables({ parents }: Plan, effects: Effect[], changes: BreakingChange[]): Effect[] {
+function withoutOwnTables(
+  { parents }: Plan,
+  effects: Effect[],
+  changes: BreakingChange[],
+): Effect[] {
   const own = new Set(changes.map(({ type, id, parentId }) => (type === 'table' ? id : parentId)));
   for (const { id, extent } of effects) if (extent === 'WHOLE') own.delete(parents.get(id)!);
   return effects.filter(

@@ -25,7 +25,10 @@ type Rule = (ids: number[]) => Sql;
 
 /** The strongest effect on everything that a change reaches. docs/impact.md states the rules. */
 export function spreadImpact(graph: GraphReader, changed: number[]): Promise<Effect[]> {
-  return spreadFrom(graph, changed.map((id) => ({ id, extent: 'WHOLE', depth: 0 })));
+  return spreadFrom(
+    graph,
+    changed.map((id) => ({ id, extent: 'WHOLE', depth: 0 })),
+  );
 }
 
 /** Continues the paths of some wholly affected resources. Returns those of depth above 0 too. */

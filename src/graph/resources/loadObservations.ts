@@ -24,8 +24,11 @@ interface ClaimKey {
 const LONGEST_ANSWER_BYTES = 3 * limits.answerCharacters;
 
 /** Returns each resource's claims in the order in which they are merged: strongest first. */
-export const loadObservations = batched(async (graph, ids: number[]): Promise<LazyList<Claim>[]> => {
-  const rows = await graph.list<ClaimKey & { sourceId: number; scope: string; origin: string }>(sql`
+export const loadObservations = batched(
+  async (graph, ids: number[]): Promise<LazyList<Claim>[]> => {
+    const rows = await graph.list<
+      ClaimKey & { sourceId: number; scope: string; origin: string }
+    >(sql`
     SELECT resource_id AS key, scope_id AS "scopeId", source_id AS "sourceId",
            scope.name AS scope, origin
     FROM observation
@@ -33,15 +36,16 @@ export const loadObservations = batched(async (graph, ids: number[]): Promise<La
     JOIN source ON source.id = source_id
     WHERE resource_id = ANY(${ids})
     ORDER BY resource_id, ${CLAIM_ORDER}, scope_id`);
-  return rowsByKey(ids, rows).map((own) =>
-    lazyMap(own, (row) => ({
-      source: async () => (await loadSources(graph, [row.sourceId]))[0],
-      scope: row.scope,
-      origin: row.origin,
-      properties: () => loadProperties(graph, row),
-    })),
-  );
-});
+    return rowsByKey(ids, rows).map((own) =>
+      lazyMap(own, (row) => ({
+        source: async () => (await loadSources(graph, [row.sourceId]))[0],
+        scope: row.scope,
+        origin: row.origin,
+        properties: () => loadProperties(graph, row),
+      })),
+    );
+  },
+);
 
 /** Postgres adds up the sizes, and sends no value past what the request has room for. */
 const loadProperties = batched(async (graph, claims: ClaimKey[]): Promise<unknown[]> => {

@@ -1,22 +1,29 @@
-/** One page of a connection. The queries here alias its `nodes` or `edges` to `items`. */
-export interface Page<Item> {
-  items: Item[];
-  totalCount: number;
-  pageInfo: { hasNextPage: boolean; endCursor: string | null };
-}
+import type { Document } from '../../client/gql';
+import type { Page as Items } from '../../client/paging';
+import { request } from './request';
 
-export const PAGE = 'totalCount pageInfo { hasNextPage endCursor }';
+export type Page<Item> = Items<Item> & { totalCount: number };
 
 /** A query that takes `$first` and `$after`, and has its connection under the alias `page`. */
-export interface PagedQuery {
-  query: string;
-  variables: object;
+export interface PagedQuery<Result, Variables> {
+  query: Document<Result, Variables>;
+  variables: Omit<NoInfer<Variables>, 'first' | 'after'>;
 }
 
-/** The page, whether the connection is a root field or lies under one. */
-export function pageIn<Item>(data: object): Page<Item> {
-  if ('page' in data) return data.page as Page<Item>;
-  const [parent] = Object.values(data);
-  if (!parent) throw new Error('It is no longer there. Reload the page.');
-  return pageIn(parent);
+/** An item of a paged query's result, whether `page` is a root field or lies under one. */
+export type ItemOf<Result> = Result extends { page: Page<infer Item> }
+  ? Item
+  : NonNullable<Result[keyof Result]> extends { page: Page<infer Item> }
+    ? Item
+    : never;
+
+export async function requestPage<Result, Variables>(
+  { query, variables }: PagedQuery<Result, Variables>,
+  first: number,
+  after?: string | null,
+): Promise<Page<ItemOf<Result>>> {
+  const data = (await request(query, { ...variables, first, after } as Variables)) as object;
+  const owner = 'page' in data ? data : Object.values(data)[0];
+  if (!owner) throw new Error('It is no longer there. Reload the page.');
+  return owner.page;
 }

@@ -1,11 +1,11 @@
 import { createContext, useContext } from 'react';
+import { gql, type ResultOf } from '../../client/gql';
 
-export interface ResourceType {
-  type: string;
-  builtIn: boolean;
-  fieldLike: boolean;
-  displayNameSingular: string | null;
-}
+export const TYPES = gql(
+  `query Types { resourceTypes { type builtIn fieldLike displayNameSingular } }`,
+);
+
+type ResourceType = ResultOf<typeof TYPES>['resourceTypes'][number];
 
 const BRANDS = new Map([
   ['dbt', 'dbt'],

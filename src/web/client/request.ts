@@ -1,3 +1,4 @@
+import { type Document, textOf } from '../../client/gql';
 import { savedKey } from './savedKey';
 import { serverWarnings } from './serverWarnings';
 
@@ -11,12 +12,15 @@ export class ApiError extends Error {
 }
 
 /** All that it takes to ask Headwater something: one POST, with a key if there is one. */
-export async function request<Data>(query: string, variables: object = {}): Promise<Data> {
+export async function request<Data, Variables>(
+  query: Document<Data, Variables>,
+  variables: NoInfer<Variables>,
+): Promise<Data> {
   const key = savedKey.get();
   const { data, errors, extensions } = await fetch('/graphql', {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
-    body: JSON.stringify({ query, variables }),
+    body: JSON.stringify({ query: textOf(query), variables }),
   })
     .then((response) => response.json())
     .catch(() => {

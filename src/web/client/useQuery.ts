@@ -1,4 +1,5 @@
 import useSWR, { type SWRConfiguration } from 'swr';
+import type { Document } from '../../client/gql';
 import { type ApiError, request } from './request';
 
 export interface Answer<Data> {
@@ -10,10 +11,10 @@ export interface Answer<Data> {
 }
 
 /** Asks again whenever the variables change, and not at all while they are null. */
-export function useQuery<Data>(
-  query: string,
-  variables: object | null = {},
+export function useQuery<Data, Variables extends object>(
+  query: Document<Data, Variables>,
+  variables: NoInfer<Variables> | null,
   options?: SWRConfiguration,
 ): Answer<Data> {
-  return useSWR(variables && [query, variables], () => request<Data>(query, variables!), options);
+  return useSWR(variables && [query, variables], () => request(query, variables!), options);
 }

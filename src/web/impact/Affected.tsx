@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY, type Summary } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
+import type { ItemOf } from '../client/Page';
+import { SUMMARY } from '../client/Summary';
 import { useVocabulary } from '../client/Vocabulary';
 import { Badge } from '../parts/Badge';
 import { PagedTable } from '../parts/PagedTable';
@@ -9,16 +10,17 @@ import { Section } from '../parts/Section';
 import { TypeName } from '../parts/TypeName';
 import { CsvButton } from './CsvButton';
 
-const AFFECTED = `
-  query Affected($uri: String!, $first: Int!, $after: String) {
+const AFFECTED = gql(
+  `query Affected($uri: String!, $first: Int!, $after: String) {
     impact(uris: [$uri]) {
       page: affected(first: $first, after: $after) {
-        ${PAGE}
+        totalCount pageInfo { hasNextPage endCursor }
         items: edges { extent node { ...Summary } path { uri name type parent { name } } }
       }
     }
-  }
-  ${SUMMARY}`;
+  }`,
+  SUMMARY,
+);
 
 const EXTENTS = {
   WHOLE: 'It depends on what changes.',
@@ -26,11 +28,7 @@ const EXTENTS = {
   POSSIBLE: 'It reads something partly affected, and no column lineage rules it out.',
 };
 
-interface Effect {
-  extent: keyof typeof EXTENTS;
-  node: Summary;
-  path: Pick<Summary, 'uri' | 'name' | 'type' | 'parent'>[];
-}
+type Effect = ItemOf<ResultOf<typeof AFFECTED>>;
 
 export function Affected({ uri, count }: { uri: string; count: number }): ReactNode {
   const vocabulary = useVocabulary();
@@ -42,7 +40,7 @@ export function Affected({ uri, count }: { uri: string; count: number }): ReactN
       )
       .join(' → ');
   const download = (
-    <CsvButton<Effect>
+    <CsvButton
       {...list}
       file="affected.csv"
       columns={{
@@ -56,7 +54,7 @@ export function Affected({ uri, count }: { uri: string; count: number }): ReactN
   );
   return (
     <Section title="Affected" count={count} controls={count > 0 && download}>
-      <PagedTable<Effect>
+      <PagedTable
         {...list}
         empty="Nothing that Headwater knows of depends on it."
         columns={{

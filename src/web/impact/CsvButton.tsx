@@ -2,19 +2,23 @@ import { stringify } from 'csv-stringify/browser/esm/sync';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import useSWRMutation from 'swr/mutation';
-import { type Page, type PagedQuery, pageIn } from '../client/Page';
-import { request } from '../client/request';
+import { everyPage } from '../../client/paging';
+import { type ItemOf, type PagedQuery, requestPage } from '../client/Page';
 import { Failure } from '../parts/Failure';
 
-interface Props<Item> extends PagedQuery {
+interface Props<Result, Variables> extends PagedQuery<Result, Variables> {
   file: string;
-  columns: Record<string, (item: Item) => string | number>;
+  columns: Record<string, (item: ItemOf<NoInfer<Result>>) => string | number>;
 }
 
 /** Saves every page of a connection, however few of them are on the screen. */
-export function CsvButton<Item>({ file, columns, ...list }: Props<Item>): ReactNode {
+export function CsvButton<Result, Variables>({
+  file,
+  columns,
+  ...list
+}: Props<Result, Variables>): ReactNode {
   const download = async (): Promise<void> => {
-    const items = await readAll<Item>(list);
+    const items = await everyPage((after) => requestPage(list, 1000, after));
     const rows = items.map((item) => Object.values(columns).map((cell) => cell(item)));
     save(
       file,
@@ -39,17 +43,6 @@ export function CsvButton<Item>({ file, columns, ...list }: Props<Item>): ReactN
       {error && <Failure error={error} />}
     </>
   );
-}
-
-async function readAll<Item>({ query, variables }: PagedQuery): Promise<Item[]> {
-  const items: Item[] = [];
-  let page: Page<Item> | undefined;
-  do {
-    const after = page?.pageInfo.endCursor;
-    page = pageIn<Item>(await request(query, { ...variables, first: 1000, after }));
-    items.push(...page.items);
-  } while (page.pageInfo.hasNextPage);
-  return items;
 }
 
 function save(file: string, csv: string): void {

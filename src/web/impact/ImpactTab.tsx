@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { gql } from '../../client/gql';
 import { useQuery } from '../client/useQuery';
 import { Loaded } from '../parts/Loaded';
 import { ResourceIcon } from '../parts/ResourceIcon';
@@ -8,27 +9,17 @@ import { Affected } from './Affected';
 import { WhomToWarn } from './WhomToWarn';
 import './impact.css';
 
-const COLUMNS = `
-  query Columns($uri: String!) { resource(uri: $uri) { name columns { name resource { uri } } } }`;
+const COLUMNS = gql(`
+  query Columns($uri: String!) { resource(uri: $uri) { name columns { name resource { uri } } } }`);
 
-const IMPACT = `
-  query Impact($uri: String!) { impact(uris: [$uri]) { owners countsByType { value count } } }`;
-
-interface Changeable {
-  name: string;
-  columns: { name: string; resource: { uri: string } }[];
-}
-
-interface Impact {
-  owners: string[];
-  countsByType: { value: string; count: number }[];
-}
+const IMPACT = gql(`
+  query Impact($uri: String!) { impact(uris: [$uri]) { owners countsByType { value count } } }`);
 
 export function ImpactTab({ uri }: { uri: string }): ReactNode {
   const { column } = useParams();
-  const changeable = useQuery<{ resource: Changeable | null }>(COLUMNS, { uri }).data?.resource;
+  const changeable = useQuery(COLUMNS, { uri }).data?.resource;
   const changed = column ?? uri;
-  const answer = useQuery<{ impact: Impact }>(IMPACT, { uri: changed });
+  const answer = useQuery(IMPACT, { uri: changed });
   const columns = changeable?.columns ?? [];
   return (
     <div className="page">
@@ -56,8 +47,8 @@ export function ImpactTab({ uri }: { uri: string }): ReactNode {
             <ul className="tallies" aria-label="Affected by type">
               {countsByType.map(({ value, count }) => (
                 <li key={value}>
-                  <ResourceIcon type={value} />
-                  <TypeName type={value} /> <strong>{count.toLocaleString()}</strong>
+                  <ResourceIcon type={value!} />
+                  <TypeName type={value!} /> <strong>{count.toLocaleString()}</strong>
                 </li>
               ))}
             </ul>

@@ -1,28 +1,28 @@
 import { type ReactNode, useState } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY } from '../client/Summary';
+import { gql } from '../../client/gql';
 import { PagedTable } from '../parts/PagedTable';
 import { PeriodChoice } from '../parts/PeriodChoice';
 import { Section } from '../parts/Section';
-import { type Usage, usageColumns } from '../parts/usageColumns';
+import { USAGE, usageColumns } from '../parts/usageColumns';
 import { CsvButton } from './CsvButton';
 
-const USERS = `
-  query ImpactUsers($uri: String!, $days: Int!, $first: Int!, $after: String) {
+const USERS = gql(
+  `query ImpactUsers($uri: String!, $days: Int!, $first: Int!, $after: String) {
     impact(uris: [$uri], days: $days) {
       page: users(first: $first, after: $after) {
-        ${PAGE}
-        items: edges { count lastUsedAt node { ...Summary } }
+        totalCount pageInfo { hasNextPage endCursor }
+        items: edges { ...Usage }
       }
     }
-  }
-  ${SUMMARY}`;
+  }`,
+  USAGE,
+);
 
 export function WhomToWarn({ uri, owners }: { uri: string; owners: string[] }): ReactNode {
   const [days, setDays] = useState(30);
   const list = { query: USERS, variables: { uri, days } };
   const download = (
-    <CsvButton<Usage>
+    <CsvButton
       {...list}
       file="users.csv"
       columns={{

@@ -1,22 +1,22 @@
-import { SUMMARY, type Summary } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 
 export const DIRECTIONS = ['upstream', 'downstream'] as const;
 
 export type Direction = (typeof DIRECTIONS)[number];
 
-/** A resource in the picture. The counts tell how much lies beyond what is drawn. */
-export interface Card extends Summary {
-  upstream: { totalCount: number; nodes: { uri: string }[] };
-  downstream: { totalCount: number };
-  fields: { totalCount: number };
-}
-
-// The upstream URIs join a card to those that other requests brought.
-export const CARD = `
-  fragment Card on Resource {
+/**
+ * A resource in the picture. The counts tell how much lies beyond what is drawn, and the upstream
+ * URIs join it to the cards that other requests brought.
+ */
+export const CARD = gql(
+  `fragment Card on Resource {
     ...Summary
     upstream { totalCount nodes { uri } }
     downstream(first: 0) { totalCount }
     fields: children(types: $fieldTypes, first: 0) { totalCount }
-  }
-  ${SUMMARY}`;
+  }`,
+  SUMMARY,
+);
+
+export type Card = ResultOf<typeof CARD>;

@@ -1,9 +1,5 @@
 import type { Card, Direction } from './Card';
-
-export interface Graph {
-  nodes: Card[];
-  links: Record<Direction, string>[];
-}
+import type { Graph } from './useExploration';
 
 /** Several answers as one graph, in the order in which they came. */
 export class Known {

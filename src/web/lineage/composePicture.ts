@@ -1,8 +1,8 @@
 import { type Direction, DIRECTIONS } from './Card';
 import { chooseCards } from './chooseCards';
-import { type Graph, Known } from './Known';
+import { Known } from './Known';
 import type { Arrow, CardBox, End, MoreBox, Picture, Row, Side } from './Picture';
-import type { Opened, Start } from './useExploration';
+import type { Graph, Opened, Start } from './useExploration';
 import type { Trace } from './useTrace';
 
 /** The picture is a function of the first view, what has been opened, and the traced column. */

@@ -1,13 +1,13 @@
 import { useMemo, useState } from 'react';
 import useSWR from 'swr';
+import { gql, type ResultOf, type VariablesOf } from '../../client/gql';
 import { request } from '../client/request';
 import type { Answer } from '../client/useQuery';
 import { useVocabulary } from '../client/Vocabulary';
 import { CARD, type Direction, DIRECTIONS } from './Card';
-import type { Graph } from './Known';
 
-const NEIGHBOURS = `
-  query Neighbours(
+const NEIGHBOURS = gql(
+  `query Neighbours(
     $uri: String!, $upstream: Int! = 0, $downstream: Int! = 0, $maxNodes: Int! = 500,
     $asOf: DateTime, $fieldTypes: [String!]
   ) {
@@ -17,19 +17,17 @@ const NEIGHBOURS = `
       nodes { ...Card }
       links { upstream downstream }
     }
-  }
-  ${CARD}`;
+  }`,
+  CARD,
+);
 
-const COLUMNS = `
+const COLUMNS = gql(`
   query CardColumns($uri: String!, $asOf: DateTime) {
     resource(uri: $uri, asOf: $asOf) { columns { name nativeDataType resource { uri } } }
-  }`;
+  }`);
 
-export interface Column {
-  name: string;
-  nativeDataType: string | null;
-  resource: { uri: string };
-}
+export type Graph = NonNullable<ResultOf<typeof NEIGHBOURS>['lineageGraph']>;
+export type Column = NonNullable<ResultOf<typeof COLUMNS>['resource']>['columns'][number];
 
 export interface Start {
   root: string;
@@ -109,15 +107,12 @@ export function useExploration({ root, depth, asOf }: Start): Exploration {
   return { firstView, opened, actions, ...status };
 }
 
-async function readGraph(variables: object): Promise<Graph[]> {
-  const { lineageGraph } = await request<{ lineageGraph: Graph | null }>(NEIGHBOURS, variables);
+async function readGraph(variables: VariablesOf<typeof NEIGHBOURS>): Promise<Graph[]> {
+  const { lineageGraph } = await request(NEIGHBOURS, variables);
   return lineageGraph ? [lineageGraph] : [];
 }
 
-async function readColumns(variables: object): Promise<Column[]> {
-  const { resource } = await request<{ resource: { columns: Column[] } | null }>(
-    COLUMNS,
-    variables,
-  );
+async function readColumns(variables: VariablesOf<typeof COLUMNS>): Promise<Column[]> {
+  const { resource } = await request(COLUMNS, variables);
   return resource?.columns ?? [];
 }

@@ -1,11 +1,12 @@
 import { useMemo, useState } from 'react';
+import { gql, type ResultOf } from '../../client/gql';
 import { type Answer, useQuery } from '../client/useQuery';
 import { useVocabulary } from '../client/Vocabulary';
 import { CARD, type Card, type Direction } from './Card';
 import { isRow } from './isRow';
 
-const TRACE = `
-  query Trace($uri: String!, $maxNodes: Int!, $asOf: DateTime, $fieldTypes: [String!]) {
+const TRACE = gql(
+  `query Trace($uri: String!, $maxNodes: Int!, $asOf: DateTime, $fieldTypes: [String!]) {
     lineageGraph(
       uri: $uri, fields: true, upstreamDepth: -1, downstreamDepth: -1, maxNodes: $maxNodes, asOf: $asOf
     ) {
@@ -17,21 +18,14 @@ const TRACE = `
       upstreamFields(depth: -1, first: 0) { totalCount }
       downstreamFields(depth: -1, first: 0) { totalCount }
     }
-  }
-  ${CARD}`;
+  }`,
+  CARD,
+);
 
 const FIRST_NODES = 60;
 
-type Link = Record<Direction, string> & { clauses: string[] };
-
-interface Data {
-  lineageGraph: {
-    nodes: (Card & { container: Card | null })[];
-    links: Link[];
-    truncated: boolean;
-  } | null;
-  resource: Record<'upstreamFields' | 'downstreamFields', { totalCount: number }>;
-}
+type Data = ResultOf<typeof TRACE>;
+type Link = NonNullable<Data['lineageGraph']>['links'][number];
 
 /** A field on the path, or a table or chart that uses one as a whole. */
 export interface Step {
@@ -61,11 +55,11 @@ export function useTrace(
   const maxNodes = widened.uri === uri ? widened.maxNodes : FIRST_NODES;
   const { fieldTypes } = vocabulary;
   const variables = uri ? { uri, maxNodes, asOf, fieldTypes } : null;
-  const answer = useQuery<Data>(TRACE, variables, { keepPreviousData: true });
+  const answer = useQuery(TRACE, variables, { keepPreviousData: true });
   const data = uri && !answer.error ? answer.data : undefined;
 
   const trace = useMemo(() => {
-    if (!data?.lineageGraph) return null;
+    if (!data?.lineageGraph || !data.resource) return null;
     const { nodes, links, truncated } = data.lineageGraph;
     const steps = nodes.map((resource): Step => ({
       resource,

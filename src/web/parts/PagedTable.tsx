@@ -1,28 +1,31 @@
 import type { ReactNode } from 'react';
 import useSWRInfinite from 'swr/infinite';
-import { type Page, type PagedQuery, pageIn } from '../client/Page';
-import { request } from '../client/request';
+import { type ItemOf, type Page, type PagedQuery, requestPage } from '../client/Page';
 import { Loaded } from './Loaded';
 import { type Columns, Table } from './Table';
 
 const PAGE_SIZE = 50;
 
-interface Props<Item> extends PagedQuery {
-  columns: Columns<Item>;
+interface Props<Result, Variables> extends PagedQuery<Result, Variables> {
+  columns: Columns<ItemOf<NoInfer<Result>>>;
   /** What to say if there is nothing. */
   empty?: string;
 }
 
 /** A connection as a table that grows by a page at a time, and says how much is left. */
-export function PagedTable<Item>({ query, variables, columns, empty }: Props<Item>): ReactNode {
+export function PagedTable<Result, Variables>({
+  query,
+  variables,
+  columns,
+  empty,
+}: Props<Result, Variables>): ReactNode {
   const answer = useSWRInfinite(
-    (_index, before: Page<Item> | null) => ({
+    (_index, before: Page<unknown> | null) => ({
       query,
       variables,
       after: before?.pageInfo.endCursor,
     }),
-    ({ after }) =>
-      request<object>(query, { ...variables, first: PAGE_SIZE, after }).then(pageIn<Item>),
+    ({ after }) => requestPage({ query, variables }, PAGE_SIZE, after),
     { revalidateFirstPage: false, revalidateOnMount: true },
   );
   return (

@@ -1,12 +1,14 @@
-import type { Summary } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 import { ResourceLink } from './ResourceLink';
 import type { Columns } from './Table';
 
-export interface Usage {
-  node: Summary;
-  count: number;
-  lastUsedAt: string;
-}
+export const USAGE = gql(
+  `fragment Usage on UsageEdge { count lastUsedAt node { ...Summary } }`,
+  SUMMARY,
+);
+
+type Usage = ResultOf<typeof USAGE>;
 
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
 

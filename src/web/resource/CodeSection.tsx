@@ -1,8 +1,11 @@
 import { type ReactNode, useState } from 'react';
+import { gql, type ResultOf } from '../../client/gql';
 import { Choice } from '../parts/Choice';
 import { Section } from '../parts/Section';
 
-export type Code = Record<'rawCode' | 'qualifiedCode', string | null>;
+export const CODE = gql(`fragment Code on Resource { rawCode qualifiedCode }`);
+
+type Code = ResultOf<typeof CODE>;
 
 const FORMS: [keyof Code, string][] = [
   ['rawCode', 'As written'],

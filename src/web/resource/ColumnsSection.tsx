@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { gql, type ResultOf } from '../../client/gql';
 import { Section } from '../parts/Section';
 import { Table } from '../parts/Table';
 import { address } from '../shell/address';
 
-export interface Column {
-  name: string;
-  nativeDataType: string | null;
-  resource: { uri: string; description: string | null };
-}
+export const COLUMN = gql(
+  `fragment Column on Column { name nativeDataType resource { uri description } }`,
+);
+
+type Column = ResultOf<typeof COLUMN>;
 
 interface Props {
   uri: string;

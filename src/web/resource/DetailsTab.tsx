@@ -1,24 +1,22 @@
 import type { ReactNode } from 'react';
-import { SUMMARY } from '../client/Summary';
+import { gql } from '../../client/gql';
 import { useQuery } from '../client/useQuery';
 import { useVocabulary } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
 import { Section } from '../parts/Section';
-import { type Code, CodeSection } from './CodeSection';
-import { type Column, ColumnsSection } from './ColumnsSection';
-import { type Facts, FactList } from './FactList';
+import { CODE, CodeSection } from './CodeSection';
+import { COLUMN, ColumnsSection } from './ColumnsSection';
+import { FACTS, FactList } from './FactList';
 import { MembershipSection } from './MembershipSection';
 import { RelatedSection } from './RelatedSection';
 import { UsageSection } from './UsageSection';
 
-const DETAILS = `
-  query Details($uri: String!, $asOf: DateTime, $otherTypes: [String!]) {
+const DETAILS = gql(
+  `query Details($uri: String!, $asOf: DateTime, $otherTypes: [String!]) {
     resource(uri: $uri, asOf: $asOf) {
-      uri description rawCode qualifiedCode properties owners firstObserved lastObserved
-      sources { name }
-      definers { ...Summary }
-      definer { name rawCode qualifiedCode }
-      columns { name nativeDataType resource { uri description } }
+      ...Facts ...Code description
+      definer { name ...Code }
+      columns { ...Column }
       children(types: $otherTypes, first: 0) { totalCount }
       defines(first: 0) { totalCount }
       members(first: 0) { totalCount }
@@ -26,20 +24,17 @@ const DETAILS = `
       users(first: 0) { totalCount }
       uses(first: 0) { totalCount }
     }
-  }
-  ${SUMMARY}`;
+  }`,
+  FACTS,
+  CODE,
+  COLUMN,
+);
 
 type Relation = 'children' | 'defines' | 'members' | 'groups' | 'users' | 'uses';
 
-interface Details extends Facts, Code, Record<Relation, { totalCount: number }> {
-  description: string | null;
-  definer: (Code & { name: string }) | null;
-  columns: Column[];
-}
-
 export function DetailsTab(subject: { uri: string; asOf?: string }): ReactNode {
   const { otherTypes } = useVocabulary();
-  const answer = useQuery<{ resource: Details | null }>(DETAILS, { ...subject, otherTypes });
+  const answer = useQuery(DETAILS, { ...subject, otherTypes });
   return (
     <Loaded answer={answer}>
       {({ resource }) => {

@@ -1,21 +1,21 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Summary } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 import { ResourceLink } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
 import { Time } from '../parts/Time';
 import { Uri } from '../parts/Uri';
 import { address } from '../shell/address';
 
-export interface Facts {
-  uri: string;
-  properties: object;
-  owners: string[];
-  firstObserved: string | null;
-  lastObserved: string | null;
-  sources: { name: string }[];
-  definers: Summary[];
-}
+export const FACTS = gql(
+  `fragment Facts on Resource {
+    uri properties owners firstObserved lastObserved sources { name } definers { ...Summary }
+  }`,
+  SUMMARY,
+);
+
+type Facts = ResultOf<typeof FACTS>;
 
 export function FactList({ facts }: { facts: Facts }): ReactNode {
   const { uri, properties, owners, firstObserved, lastObserved, sources, definers } = facts;

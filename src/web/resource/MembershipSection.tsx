@@ -1,11 +1,36 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY, type Summary } from '../client/Summary';
+import { gql } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 import { PagedTable } from '../parts/PagedTable';
 import { ResourceLink } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
 
 const TITLES = { members: 'Members', groups: 'Member of' };
+
+const QUERIES = {
+  members: gql(
+    `query Members($uri: String!, $asOf: DateTime, $first: Int!, $after: String) {
+      resource(uri: $uri, asOf: $asOf) {
+        page: members(depth: -1, first: $first, after: $after) {
+          totalCount pageInfo { hasNextPage endCursor }
+          items: edges { role depth node { ...Summary } }
+        }
+      }
+    }`,
+    SUMMARY,
+  ),
+  groups: gql(
+    `query Groups($uri: String!, $asOf: DateTime, $first: Int!, $after: String) {
+      resource(uri: $uri, asOf: $asOf) {
+        page: groups(depth: -1, first: $first, after: $after) {
+          totalCount pageInfo { hasNextPage endCursor }
+          items: edges { role depth node { ...Summary } }
+        }
+      }
+    }`,
+    SUMMARY,
+  ),
+};
 
 interface Props {
   uri: string;
@@ -13,27 +38,11 @@ interface Props {
   relation: keyof typeof TITLES;
 }
 
-interface Membership {
-  node: Summary;
-  role: string | null;
-  depth: number;
-}
-
 export function MembershipSection({ relation, ...variables }: Props): ReactNode {
-  const query = `
-    query Memberships($uri: String!, $asOf: DateTime, $first: Int!, $after: String) {
-      resource(uri: $uri, asOf: $asOf) {
-        page: ${relation}(depth: -1, first: $first, after: $after) {
-          ${PAGE}
-          items: edges { role depth node { ...Summary } }
-        }
-      }
-    }
-    ${SUMMARY}`;
   return (
     <Section title={TITLES[relation]}>
-      <PagedTable<Membership>
-        query={query}
+      <PagedTable
+        query={QUERIES[relation]}
         variables={variables}
         columns={{
           Name: (it) => <ResourceLink resource={it.node} />,

@@ -1,12 +1,37 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY, type Summary } from '../client/Summary';
+import { gql } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 import { PagedTable } from '../parts/PagedTable';
 import { ResourceLink } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
 import { TypeName } from '../parts/TypeName';
 
 const TITLES = { children: 'Contains', defines: 'Defines' };
+
+const QUERIES = {
+  children: gql(
+    `query Children($uri: String!, $asOf: DateTime, $types: [String!], $first: Int!, $after: String) {
+      resource(uri: $uri, asOf: $asOf) {
+        page: children(types: $types, first: $first, after: $after) {
+          totalCount pageInfo { hasNextPage endCursor }
+          items: nodes { ...Summary }
+        }
+      }
+    }`,
+    SUMMARY,
+  ),
+  defines: gql(
+    `query Defines($uri: String!, $asOf: DateTime, $types: [String!], $first: Int!, $after: String) {
+      resource(uri: $uri, asOf: $asOf) {
+        page: defines(types: $types, first: $first, after: $after) {
+          totalCount pageInfo { hasNextPage endCursor }
+          items: nodes { ...Summary }
+        }
+      }
+    }`,
+    SUMMARY,
+  ),
+};
 
 interface Props {
   uri: string;
@@ -17,20 +42,10 @@ interface Props {
 }
 
 export function RelatedSection({ relation, count, ...variables }: Props): ReactNode {
-  const query = `
-    query Related($uri: String!, $asOf: DateTime, $types: [String!], $first: Int!, $after: String) {
-      resource(uri: $uri, asOf: $asOf) {
-        page: ${relation}(types: $types, first: $first, after: $after) {
-          ${PAGE}
-          items: nodes { ...Summary }
-        }
-      }
-    }
-    ${SUMMARY}`;
   return (
     <Section title={TITLES[relation]} count={count}>
-      <PagedTable<Summary>
-        query={query}
+      <PagedTable
+        query={QUERIES[relation]}
         variables={variables}
         columns={{
           Name: (it) => <ResourceLink resource={it} asOf={variables.asOf} />,

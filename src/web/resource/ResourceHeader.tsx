@@ -1,18 +1,21 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Summary } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 import { ResourceIcon } from '../parts/ResourceIcon';
 import { Time } from '../parts/Time';
 import { TypeName } from '../parts/TypeName';
 import { address } from '../shell/address';
 import { useTitle } from '../shell/useTitle';
 
-export interface Headline extends Summary {
-  description: string | null;
-  tags: string[];
-  retiredAt: string | null;
-  containerChain: Pick<Summary, 'uri' | 'name' | 'type'>[];
-}
+export const HEADLINE = gql(
+  `fragment Headline on Resource {
+    ...Summary description tags retiredAt containerChain { uri name type }
+  }`,
+  SUMMARY,
+);
+
+export type Headline = ResultOf<typeof HEADLINE>;
 
 interface Props {
   resource: Headline;

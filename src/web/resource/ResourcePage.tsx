@@ -1,41 +1,39 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { SUMMARY } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
 import { useQuery } from '../client/useQuery';
 import { ImpactTab } from '../impact/ImpactTab';
 import { LineageTab } from '../lineage/LineageTab';
 import { Loaded } from '../parts/Loaded';
 import { address, useParams } from '../shell/address';
 import { DetailsTab } from './DetailsTab';
-import { type Headline, ResourceHeader } from './ResourceHeader';
+import { HEADLINE, ResourceHeader } from './ResourceHeader';
 import './resource.css';
 
-const RESOURCE = `
-  query Resource($uri: String!, $asOf: DateTime) {
+const RESOURCE = gql(
+  `query Resource($uri: String!, $asOf: DateTime) {
     resource(uri: $uri, asOf: $asOf) {
-      ...Summary
-      description tags retiredAt
-      containerChain { uri name type }
+      ...Headline
       upstream(first: 0) { totalCount }
       downstream(first: 0) { totalCount }
       upstreamFields(first: 0) { totalCount }
       downstreamFields(first: 0) { totalCount }
     }
-  }
-  ${SUMMARY}`;
+  }`,
+  HEADLINE,
+);
 
 const DIRECTIONS = ['upstream', 'downstream', 'upstreamFields', 'downstreamFields'] as const;
 const TABS = { lineage: 'Lineage', details: 'Details', impact: 'Impact' };
 
-type Resource = Headline & Record<(typeof DIRECTIONS)[number], { totalCount: number }>;
-type Data = { resource: Resource | null };
+type Resource = NonNullable<ResultOf<typeof RESOURCE>['resource']>;
 
 export function ResourcePage(): ReactNode {
   const { uri = '', asOf } = useParams();
-  const now = useQuery<Data>(RESOURCE, { uri });
+  const now = useQuery(RESOURCE, { uri });
   // A resource that has been retired can be found only as of an earlier time.
   const gone = asOf && now.data?.resource === null;
-  const then = useQuery<Data>(RESOURCE, gone ? { uri, asOf } : null);
+  const then = useQuery(RESOURCE, gone ? { uri, asOf } : null);
   return (
     <Loaded answer={gone ? then : now}>
       {({ resource }) =>

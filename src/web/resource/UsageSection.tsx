@@ -1,12 +1,36 @@
 import { type ReactNode, useState } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY } from '../client/Summary';
+import { gql } from '../../client/gql';
 import { PagedTable } from '../parts/PagedTable';
 import { PeriodChoice } from '../parts/PeriodChoice';
 import { Section } from '../parts/Section';
-import { usageColumns } from '../parts/usageColumns';
+import { USAGE, usageColumns } from '../parts/usageColumns';
 
 const TITLES = { users: 'Users', uses: 'Uses' };
+
+const QUERIES = {
+  users: gql(
+    `query Users($uri: String!, $asOf: DateTime, $days: Int, $first: Int!, $after: String) {
+      resource(uri: $uri, asOf: $asOf) {
+        page: users(days: $days, first: $first, after: $after) {
+          totalCount pageInfo { hasNextPage endCursor }
+          items: edges { ...Usage }
+        }
+      }
+    }`,
+    USAGE,
+  ),
+  uses: gql(
+    `query Uses($uri: String!, $asOf: DateTime, $days: Int, $first: Int!, $after: String) {
+      resource(uri: $uri, asOf: $asOf) {
+        page: uses(days: $days, first: $first, after: $after) {
+          totalCount pageInfo { hasNextPage endCursor }
+          items: edges { ...Usage }
+        }
+      }
+    }`,
+    USAGE,
+  ),
+};
 
 interface Props {
   uri: string;
@@ -16,20 +40,10 @@ interface Props {
 
 export function UsageSection({ relation, ...variables }: Props): ReactNode {
   const [days, setDays] = useState(30);
-  const query = `
-    query Usage($uri: String!, $asOf: DateTime, $days: Int, $first: Int!, $after: String) {
-      resource(uri: $uri, asOf: $asOf) {
-        page: ${relation}(days: $days, first: $first, after: $after) {
-          ${PAGE}
-          items: edges { count lastUsedAt node { ...Summary } }
-        }
-      }
-    }
-    ${SUMMARY}`;
   return (
     <Section title={TITLES[relation]} controls={<PeriodChoice value={days} onChange={setDays} />}>
       <PagedTable
-        query={query}
+        query={QUERIES[relation]}
         variables={{ ...variables, days }}
         columns={usageColumns}
         empty={`None in the last ${days} days.`}

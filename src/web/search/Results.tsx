@@ -1,27 +1,23 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY, type Summary } from '../client/Summary';
+import { gql } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
 import { PagedTable } from '../parts/PagedTable';
 import { ResourceLink } from '../parts/ResourceLink';
 import { TypeName } from '../parts/TypeName';
 
-const RESULTS = `
-  query Results($search: String, $eql: String, $types: [String!], $first: Int!, $after: String) {
+const RESULTS = gql(
+  `query Results($search: String, $eql: String, $types: [String!], $first: Int!, $after: String) {
     page: resources(search: $search, eql: $eql, types: $types, first: $first, after: $after) {
-      ${PAGE}
+      totalCount pageInfo { hasNextPage endCursor }
       items: nodes { ...Summary description containerChain { name } }
     }
-  }
-  ${SUMMARY}`;
-
-interface Result extends Summary {
-  description: string | null;
-  containerChain: { name: string }[];
-}
+  }`,
+  SUMMARY,
+);
 
 export function Results(filter: { search?: string; eql?: string; types?: string[] }): ReactNode {
   return (
-    <PagedTable<Result>
+    <PagedTable
       query={RESULTS}
       variables={filter}
       empty="Nothing matches."

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { gql } from '../../client/gql';
 import { useQuery } from '../client/useQuery';
 import { useVocabulary } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
@@ -9,22 +10,24 @@ import { EqlFault } from './EqlFault';
 import { EqlExamples } from './EqlExamples';
 import { Results } from './Results';
 import { SearchBox } from './SearchBox';
-import { type Count, TypeCounts } from './TypeCounts';
+import { COUNT, TypeCounts } from './TypeCounts';
 import './search.css';
 
-const COUNTS = `
-  query Counts($search: String, $eql: String) {
+const COUNTS = gql(
+  `query Counts($search: String, $eql: String) {
     resources(search: $search, eql: $eql, first: 0) {
-      countsBy(property: "type") { value count }
+      countsBy(property: "type") { ...Count }
     }
-  }`;
+  }`,
+  COUNT,
+);
 
 export function SearchPage(): ReactNode {
   const { q, mode, type } = useParams();
   const { otherTypes } = useVocabulary();
   const text = q?.trim() ? q : undefined;
   const filter = mode === 'eql' ? { eql: text } : { search: text };
-  const answer = useQuery<{ resources: { countsBy: Count[] } }>(COUNTS, filter, {
+  const answer = useQuery(COUNTS, filter, {
     keepPreviousData: true,
   });
   useTitle(text ?? 'Search');

@@ -4,7 +4,7 @@ import { Route, Switch } from 'wouter';
 import type { ApiError } from '../client/request';
 import { serverWarnings } from '../client/serverWarnings';
 import { useQuery } from '../client/useQuery';
-import { type ResourceType, Vocabulary, VocabularyContext } from '../client/Vocabulary';
+import { TYPES, Vocabulary, VocabularyContext } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
 import { ResourcePage } from '../resource/ResourcePage';
 import { SearchPage } from '../search/SearchPage';
@@ -13,8 +13,6 @@ import { SourcesPage } from '../sources/SourcesPage';
 import { KeyForm } from './KeyForm';
 import { TopBar } from './TopBar';
 import './shell.css';
-
-const TYPES = `query Types { resourceTypes { type builtIn fieldLike displayNameSingular } }`;
 
 export function App(): ReactNode {
   const [refusal, setRefusal] = useState<ApiError>();
@@ -44,7 +42,7 @@ function Warnings(): ReactNode {
 }
 
 function Pages(): ReactNode {
-  const answer = useQuery<{ resourceTypes: ResourceType[] }>(TYPES);
+  const answer = useQuery(TYPES, {});
   const vocabulary = useMemo(() => new Vocabulary(answer.data?.resourceTypes ?? []), [answer.data]);
   return (
     <Loaded answer={answer}>

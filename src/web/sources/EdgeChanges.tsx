@@ -1,22 +1,22 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
+import { gql } from '../../client/gql';
 import { Badge } from '../parts/Badge';
 import { PagedTable } from '../parts/PagedTable';
 import { Uri } from '../parts/Uri';
 
-const CHANGES = `
+const CHANGES = gql(`
   query EdgeChanges($id: ID!, $first: Int!, $after: String) {
     run(id: $id) {
       page: edgeChanges(first: $first, after: $after) {
-        ${PAGE}
+        totalCount pageInfo { hasNextPage endCursor }
         items: nodes { change kind from to }
       }
     }
-  }`;
+  }`);
 
 export function EdgeChanges({ id }: { id: string }): ReactNode {
   return (
-    <PagedTable<Record<'change' | 'kind' | 'from' | 'to', string>>
+    <PagedTable
       query={CHANGES}
       variables={{ id }}
       columns={{

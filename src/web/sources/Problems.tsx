@@ -1,32 +1,25 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
+import { gql, type ResultOf } from '../../client/gql';
+import type { ItemOf } from '../client/Page';
 import { Badge } from '../parts/Badge';
 import { PagedTable } from '../parts/PagedTable';
 import { Uri } from '../parts/Uri';
 
-const PROBLEMS = `
+const PROBLEMS = gql(`
   query Problems($id: ID!, $first: Int!, $after: String) {
     run(id: $id) {
       page: problems(first: $first, after: $after) {
-        ${PAGE}
+        totalCount pageInfo { hasNextPage endCursor }
         items: nodes { severity code message file line index uri }
       }
     }
-  }`;
+  }`);
 
-interface Problem {
-  severity: string;
-  code: string;
-  message: string;
-  file: string | null;
-  line: number | null;
-  index: number | null;
-  uri: string | null;
-}
+type Problem = ItemOf<ResultOf<typeof PROBLEMS>>;
 
 export function Problems({ id }: { id: string }): ReactNode {
   return (
-    <PagedTable<Problem>
+    <PagedTable
       query={PROBLEMS}
       variables={{ id }}
       columns={{

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { gql, type ResultOf } from '../../client/gql';
 import { Badge } from '../parts/Badge';
 
 export const TALLIES = [
@@ -10,21 +11,14 @@ export const TALLIES = [
   'invalid',
 ] as const;
 
-export interface Report extends Record<(typeof TALLIES)[number], number> {
-  id: string;
-  source: { name: string };
-  status: string;
-  dryRun: boolean;
-  startedAt: string;
-  problems: { totalCount: number };
-}
-
-export const REPORT = `
+export const REPORT = gql(`
   fragment Report on Run {
     id source { name } status dryRun startedAt
     received created updated unchanged removed invalid
     problems(first: 0) { totalCount }
-  }`;
+  }`);
+
+type Report = ResultOf<typeof REPORT>;
 
 export function RunStatus({ run }: { run: Report }): ReactNode {
   return (

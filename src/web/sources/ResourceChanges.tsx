@@ -1,30 +1,25 @@
 import type { ReactNode } from 'react';
-import { PAGE } from '../client/Page';
-import { SUMMARY, type Summary } from '../client/Summary';
+import { gql, type ResultOf } from '../../client/gql';
+import type { ItemOf } from '../client/Page';
+import { SUMMARY } from '../client/Summary';
 import { Badge } from '../parts/Badge';
 import { PagedTable } from '../parts/PagedTable';
 import { ResourceLink } from '../parts/ResourceLink';
 import { TypeName } from '../parts/TypeName';
 
-const CHANGES = `
-  query ResourceChanges($id: ID!, $first: Int!, $after: String) {
+const CHANGES = gql(
+  `query ResourceChanges($id: ID!, $first: Int!, $after: String) {
     run(id: $id) {
       page: resourceChanges(first: $first, after: $after) {
-        ${PAGE}
+        totalCount pageInfo { hasNextPage endCursor }
         items: nodes { change uri changedProperties previousDataType dataType resource { ...Summary } }
       }
     }
-  }
-  ${SUMMARY}`;
+  }`,
+  SUMMARY,
+);
 
-interface Change {
-  change: string;
-  uri: string;
-  changedProperties: string[];
-  previousDataType: string | null;
-  dataType: string | null;
-  resource: Summary | null;
-}
+type Change = ItemOf<ResultOf<typeof CHANGES>>;
 
 interface Props {
   id: string;
@@ -39,7 +34,7 @@ export function ResourceChanges({ id, startedAt, finishedAt }: Props): ReactNode
     return change === 'REMOVED' ? startedAt : (finishedAt ?? undefined);
   };
   return (
-    <PagedTable<Change>
+    <PagedTable
       query={CHANGES}
       variables={{ id }}
       columns={{

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { gql, type ResultOf } from '../../client/gql';
 import { useQuery } from '../client/useQuery';
 import { Failure } from '../parts/Failure';
 import { Loaded } from '../parts/Loaded';
@@ -9,33 +10,28 @@ import { address, useParams } from '../shell/address';
 import { useTitle } from '../shell/useTitle';
 import { EdgeChanges } from './EdgeChanges';
 import { Problems } from './Problems';
-import { REPORT, type Report, RunStatus, TALLIES } from './Report';
+import { REPORT, RunStatus, TALLIES } from './Report';
 import { ResourceChanges } from './ResourceChanges';
 
-const RUN = `
-  query Run($id: ID!) {
+const RUN = gql(
+  `query Run($id: ID!) {
     run(id: $id) {
       ...Report
       actor error finishedAt
       resourceChanges(first: 0) { totalCount }
       edgeChanges(first: 0) { totalCount }
     }
-  }
-  ${REPORT}`;
+  }`,
+  REPORT,
+);
 
-interface Run extends Report {
-  actor: string | null;
-  error: string | null;
-  finishedAt: string | null;
-  resourceChanges: { totalCount: number };
-  edgeChanges: { totalCount: number };
-}
+type Run = NonNullable<ResultOf<typeof RUN>['run']>;
 
 export function RunPage(): ReactNode {
   const { id = '' } = useParams();
   useTitle(`Run ${id}`);
   return (
-    <Loaded answer={useQuery<{ run: Run | null }>(RUN, { id })}>
+    <Loaded answer={useQuery(RUN, { id })}>
       {({ run }) =>
         run ? <RunReport run={run} /> : <h1 className="notice">There is no run {id}</h1>
       }

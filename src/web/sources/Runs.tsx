@@ -1,23 +1,24 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { PAGE } from '../client/Page';
+import { gql } from '../../client/gql';
 import { PagedTable } from '../parts/PagedTable';
 import { Time } from '../parts/Time';
 import { address } from '../shell/address';
-import { REPORT, type Report, RunStatus } from './Report';
+import { REPORT, RunStatus } from './Report';
 
-const RUNS = `
-  query Runs($source: String, $first: Int!, $after: String) {
+const RUNS = gql(
+  `query Runs($source: String, $first: Int!, $after: String) {
     page: runs(source: $source, first: $first, after: $after) {
-      ${PAGE}
+      totalCount pageInfo { hasNextPage endCursor }
       items: nodes { ...Report }
     }
-  }
-  ${REPORT}`;
+  }`,
+  REPORT,
+);
 
 export function Runs({ source }: { source?: string }): ReactNode {
   return (
-    <PagedTable<Report>
+    <PagedTable
       query={RUNS}
       variables={{ source }}
       empty="No runs yet."

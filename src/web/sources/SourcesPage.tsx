@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { gql, type ResultOf } from '../../client/gql';
 import { useQuery } from '../client/useQuery';
 import { Loaded } from '../parts/Loaded';
 import { Section } from '../parts/Section';
@@ -8,18 +9,13 @@ import { useTitle } from '../shell/useTitle';
 import { Welcome } from '../shell/Welcome';
 import { Runs } from './Runs';
 
-const SOURCES = `query Sources { sources { name priority openProperties retireAfterDays } }`;
+const SOURCES = gql(`query Sources { sources { name priority openProperties retireAfterDays } }`);
 
-interface Source {
-  name: string;
-  priority: number;
-  openProperties: boolean;
-  retireAfterDays: number | null;
-}
+type Source = ResultOf<typeof SOURCES>['sources'][number];
 
 export function SourcesPage(): ReactNode {
   const { source } = useParams();
-  const answer = useQuery<{ sources: Source[] }>(SOURCES);
+  const answer = useQuery(SOURCES, {});
   useTitle(source ?? 'Sources');
   return (
     <Loaded answer={answer}>

@@ -1,0 +1,124 @@
+import { column, observe, table } from '../support/observe';
+import { useServer } from '../support/TestServer';
+import { times } from '../support/times';
+
+const server = useServer();
+
+const CENTS = 'w.orders.column.cents';
+const STACK = [table('w.orders'), column('w.orders', 'note'), column('w.orders', 'cents')];
+
+beforeAll(async () => {
+  await server.upload('stack', STACK);
+  await server.upload('bi', [
+    observe(
+      'bi.board',
+      'looker_dashboard',
+      { meta: { owner: 'ann' } },
+      { upstream_fields: [CENTS] },
+    ),
+    observe('bi.look', 'looker_look', {}, { upstream_fields: [CENTS] }),
+  ]);
+});
+
+const dryRun = (records, source = 'stack') =>
+  server.upload(source, records, { dryRun: true, snapshot: true });
+
+const ask = (fields) =>
+  `query ($id: ID!, $eql: String) { run(id: $id) { verdict(eql: $eql) { ${fields} } } }`;
+
+async function verdictOf({ id }, fields, eql?: string) {
+  return (await server.query(ask(fields), { id, eql })).run.verdict;
+}
+
+test('a verdict gives the changes, all that they affect, and the part that fails', async () => {
+  const run = await dryRun(STACK.slice(0, 2));
+  const fields = `outcome blindSpots { code }
+    changes { nodes { uri type parentUri change from to } }
+    impact { owners countsByType { value count } }
+    failing { edges { extent path { uri } } }`;
+  expect(await verdictOf(run, fields, 'type = "looker_look"')).toEqual({
+    outcome: 'FAILED',
+    blindSpots: [],
+    changes: {
+      nodes: [
+        {
+          uri: CENTS,
+          type: 'column',
+          parentUri: 'w.orders',
+          change: 'REMOVED',
+          from: null,
+          to: null,
+        },
+      ],
+    },
+    impact: {
+      owners: ['ann'],
+      countsByType: [
+        { value: 'looker_dashboard', count: 1 },
+        { value: 'looker_look', count: 1 },
+      ],
+    },
+    failing: { edges: [{ extent: 'WHOLE', path: [{ uri: CENTS }, { uri: 'bi.look' }] }] },
+  });
+  expect(await verdictOf(run, 'outcome', 'tags = "certified"')).toEqual({ outcome: 'PASSED' });
+  expect(await verdictOf(run, 'outcome', ' ')).toEqual({ outcome: 'FAILED' });
+});
+
+test('invalid records and unreadable SQL are blind spots, and other warnings are not', async () => {
+  const unreadable = observe('w.db.s.v', 'table', { raw_code: 'select (' });
+  const run = await dryRun([...STACK, STACK[0], observe('w.x', 'tabel'), unreadable]);
+  expect(run.problems.map(({ code }) => code)).toContain('DUPLICATE_URI');
+  expect(await verdictOf(run, 'outcome blindSpots { code uri }')).toEqual({
+    outcome: 'PASSED',
+    blindSpots: [
+      { code: 'UNKNOWN_TYPE', uri: 'w.x' },
+      { code: 'SQL_SYNTAX', uri: 'w.db.s.v' },
+    ],
+  });
+});
+
+test('a run that is not a finished dry run has no verdict', async () => {
+  const refusalOf = async ({ id }) => (await server.refusal(ask('outcome'), { id })).message;
+  expect(await refusalOf(await server.upload('stack', STACK))).toContain('is not a dry run');
+  const { openRun } = await server.query(
+    'mutation { openRun(source: "stack", dryRun: true) { id } }',
+  );
+  expect(await refusalOf(openRun)).toContain('until it has finished');
+  await server.query(`mutation { abortRun(id: ${openRun.id}, reason: "Stopped.") { id } }`);
+  expect(await refusalOf(openRun)).toMatch(/left no changes to judge.*Stopped/);
+});
+
+test('the command line reports a failed dry run that has no verdict', async () => {
+  const flags = ['--source', 'new', '--snapshot', '--dry-run', '--fail-on-impact', '--json'];
+  const { code, stdout } = await server.cli(['upload', '-', ...flags], { input: '[]' });
+  expect([code, JSON.parse(stdout).error]).toEqual([1, expect.stringContaining('no observation')]);
+});
+
+test('each run in a list has its own verdict', async () => {
+  await server.upload('listed', [table('l.read'), table('l.unread'), table('l.kept')]);
+  await server.upload('readers', [table('l.reader', 'l.read')]);
+  await dryRun([table('l.kept'), table('l.read')], 'listed');
+  await dryRun([table('l.kept'), table('l.unread')], 'listed');
+  const { runs } = await server.query(
+    '{ runs(source: "listed", first: 2) { nodes { verdict { outcome changes { nodes { uri } } } } } }',
+  );
+  expect(runs.nodes.map(({ verdict }) => verdict)).toEqual([
+    { outcome: 'FAILED', changes: { nodes: [{ uri: 'l.read' }] } },
+    { outcome: 'PASSED', changes: { nodes: [{ uri: 'l.unread' }] } },
+  ]);
+});
+
+test('the command line reads every page of a large verdict', async () => {
+  const names = times(5_001, (index) => `c${index}`);
+  await server.upload('wide', [table('wide.t'), ...names.map((name) => column('wide.t', name))]);
+  const looks = names.map((name) =>
+    observe(`wide.${name}`, 'looker_look', {}, { upstream_fields: [`wide.t.column.${name}`] }),
+  );
+  await server.upload('looks', looks);
+  const flags = ['--source', 'wide', '--snapshot', '--dry-run', '--json', '--fail-on-impact'];
+  const input = JSON.stringify([table('wide.t')]);
+  const { gate } = JSON.parse((await server.cli(['upload', '-', ...flags], { input })).stdout);
+  const uris = (list) => list.map(({ uri }) => uri).sort();
+  expect(uris(gate.changes)).toEqual(names.map((name) => `wide.t.column.${name}`).sort());
+  expect(uris(gate.affected.filter(({ failsGate }) => failsGate))).toEqual(uris(looks));
+});
