@@ -1,4 +1,4 @@
-import type { Sql } from './sql';
+import type { Sql } from '../model/sql';
 
 /** The graph that a query is asked of: now, or as of a moment. */
 export interface GraphView {

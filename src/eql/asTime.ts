@@ -1,4 +1,4 @@
-import { sql, type Sql } from './sql';
+import { sql, type Sql } from '../model/sql';
 
 const CLOCK = String.raw`([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,9})?)?`;
 const ZONE = String.raw`Z|UTC|[+-](0\d|1[0-5])(:?[0-5]\d)?`;

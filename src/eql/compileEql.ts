@@ -1,7 +1,7 @@
 import { compilePropertyTest } from './compilePropertyTest';
 import { followLinks } from './followLinks';
 import type { GraphView } from './GraphView';
-import { join, sql, type Sql } from './sql';
+import { join, sql, type Sql } from '../model/sql';
 import type { Expression, RelationshipTest } from './tree';
 
 /*

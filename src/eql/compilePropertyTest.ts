@@ -1,21 +1,13 @@
 import { parseTime } from '../model/parseTime';
+import { holdsUris } from '../model/properties';
 import { foldUri } from '../model/uri';
 import { asTime } from './asTime';
 import type { GraphView } from './GraphView';
 import { type Location, locateProperty } from './locateProperty';
-import { join, raw, sql, type Sql } from './sql';
+import { join, raw, sql, type Sql } from '../model/sql';
 import type { Literal, Property, PropertyTest } from './tree';
 
 type Test<Kind> = Extract<PropertyTest, { kind: Kind }>;
-
-const HOLDS_URIS = new Set([
-  'uri',
-  'parent_container',
-  'container_chain.uri',
-  'table_dependencies',
-  'explicit_additional_dependencies',
-  'upstream_fields',
-]);
 
 /** A condition on `resource` that is never NULL, so that `not` turns every false into true. */
 export function compilePropertyTest(test: PropertyTest, view: GraphView): Sql {
@@ -78,7 +70,8 @@ function order({ property, operator, value }: Test<'order'>, location: Location)
 
 /** A URI's letter case means nothing, but folding a pattern would turn `\D` into `\d`. */
 function match({ property, operator, pattern }: Test<'match'>, location: Location): Sql {
-  const anyCase = holdsUris(property) && foldUri(pattern) !== pattern && !operator.endsWith('*');
+  const anyCase =
+    holdsUris(property.path) && foldUri(pattern) !== pattern && !operator.endsWith('*');
   const matches = raw(anyCase ? `${operator}*` : operator);
   return someText(location, (text) => {
     const subject = anyCase || operator.endsWith('*') ? sql`${text} COLLATE "default"` : text;
@@ -100,9 +93,5 @@ function someText(location: Location, passes: (text: Sql) => Sql): Sql {
 }
 
 function asStored(property: Property, value: Literal): Literal {
-  return typeof value === 'string' && holdsUris(property) ? foldUri(value) : value;
-}
-
-function holdsUris({ path }: Property): boolean {
-  return HOLDS_URIS.has(path.join('.'));
+  return typeof value === 'string' && holdsUris(property.path) ? foldUri(value) : value;
 }

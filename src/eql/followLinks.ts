@@ -1,7 +1,7 @@
 import type { GraphView } from './GraphView';
 import { linksAlong } from './linksAlong';
 import { isTransitive } from './relationships';
-import { sql, type Sql } from './sql';
+import { sql, type Sql } from '../model/sql';
 import type { RelationshipTest } from './tree';
 
 /** Selects the ids that are one link or more away from those that `starts` selects. */

@@ -1,6 +1,6 @@
 import type { GraphView } from './GraphView';
 import type { LinkKind, Relationship } from './relationships';
-import { sql, type Sql } from './sql';
+import { sql, type Sql } from '../model/sql';
 
 /** A relationship's single hops, for a FROM clause: from `near` to `far`. One may occur twice. */
 export function linksAlong({ link, forward }: Relationship, view: GraphView, days?: number): Sql {

@@ -4,7 +4,7 @@ import { loadStoredProperty, loadTime, loadValue } from '../../graph/resources/l
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import { loadSources } from '../../graph/runs/sources';
 import { loadProperty } from '../../graph/search/loadProperty';
-import { ownersOf } from '../../model/ownersOf';
+import { ownersOf } from '../../model/properties';
 import type { Properties } from '../../model/records';
 import { DateTime, Json } from '../scalars';
 import { Resource } from '../types/Resource';

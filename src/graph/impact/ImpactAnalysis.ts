@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
-import { ownersOf } from '../../model/ownersOf';
+import { ownersOf } from '../../model/properties';
 import type { Properties } from '../../model/records';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';

@@ -1,5 +1,6 @@
 import { raw, sql, type Sql } from '../../db/sql';
 import { limits } from '../../model/limits';
+import { PROPERTIES } from '../../model/properties';
 import { batched } from '../batched';
 import { ANSWER_TOO_LONG } from '../Budget';
 import type { GraphReader } from '../GraphReader';
@@ -16,10 +17,8 @@ export const OWNER_PROPERTIES = sql`jsonb_build_object(
 const VALUES = {
   name: () => sql`to_jsonb(name)`,
   owners: () => OWNER_PROPERTIES,
-  // The parent's name is derived here, so that renaming a parent rewrites none of its children.
-  properties: (graph: GraphReader) => sql`properties || coalesce((
-    SELECT jsonb_build_object('parent_container_name', name) FROM ${resourcesIn(graph)} AS parent
-    WHERE parent.id = resource.parent_id AND parent.observed), '{}')`,
+  properties: (graph: GraphReader) => sql`properties || jsonb_strip_nulls(jsonb_build_object(
+    'parent_container_name', ${PROPERTIES.parent_container_name.derive(resourcesIn(graph))}))`,
 };
 
 /** One of the values above, as JSON. */

@@ -1,19 +1,17 @@
 import { sql } from '../../db/sql';
-import { COMPUTED_PROPERTIES, jsonPath } from '../../eql/locateProperty';
+import { jsonPath } from '../../eql/locateProperty';
 import type { Property } from '../../eql/tree';
 import { quote } from '../../model/errors';
+import { KNOWN_PROPERTIES } from '../../model/properties';
 import { nearest } from '../../model/suggest';
 import { batched } from '../batched';
 import type { GraphReader } from '../GraphReader';
 
 /** These are never taken for misspellings, even while no resource has them. */
-const STANDARD = [
-  ...COMPUTED_PROPERTIES,
-  ...`description raw_code qualified_code tags meta meta.owner native_owners database_technology
-      table_dependencies explicit_additional_dependencies upstream_fields parent_container
-      container_chain icon_url subtype native_data_type normalized_data_type ordinal_position alias
-      column_kind is_dimension`.split(/\s+/),
-];
+const STANDARD = [...KNOWN_PROPERTIES].flatMap(([name, { keys = [] }]) => [
+  name,
+  ...keys.map((key) => `${name}.${key}`),
+]);
 const SAMPLE_OF_EACH_TYPE = 1_000;
 
 /** A message, if no resource has a property and some have one of nearly that name. */

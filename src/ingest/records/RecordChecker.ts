@@ -3,18 +3,13 @@ import { userUri } from '../../model/buildUri';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { DEFAULT_SCOPE, type Place, type Problem } from '../../model/records';
+import { isObject } from '../../model/shapes';
 import { didYouMean } from '../../model/suggest';
 import { type Claim, toClaim } from './Claim';
 import { cleanJson } from './cleanJson';
 import { containerHints } from './containerHints';
 import { describeIssue, wordIssue } from './describeIssue';
-import {
-  isObject,
-  type RecordSchemas,
-  recordSchemas,
-  scopeSchema,
-  withoutNulls,
-} from './recordSchemas';
+import { type RecordSchemas, recordSchemas, scopeSchema, withoutNulls } from './recordSchemas';
 import { statedEdges } from './statedEdges';
 import type { UploadRules } from './UploadRules';
 
