@@ -43,7 +43,7 @@ export function createPrisma(send: Send, connections?: Connections): PrismaClien
   };
   // The adapter wants a pool. This one never connects, since all of its statements are diverted.
   const pool = Object.assign(new Pool(), { query: through(send), connect });
-  const adapter = new PrismaPg(pool, { schema: NO_SCHEMA });
+  const adapter = new ZonedAdapter(pool, { schema: NO_SCHEMA });
   const client = new PrismaClient({ adapter }).$extends({
     query: {
       $allOperations: ({ query, args }) =>
@@ -75,7 +75,29 @@ export class PrismaClients {
   }
 }
 
-/** The adapter drops a time's offset, which is wrong wherever Postgres's time zone is not UTC. */
+/** The adapter sends a time without its zone, which is wrong wherever Postgres's is not UTC. */
+class ZonedAdapter extends PrismaPg {
+  override async connect(): ReturnType<PrismaPg['connect']> {
+    const adapter = await super.connect();
+    const [query, execute] = [adapter.queryRaw.bind(adapter), adapter.executeRaw.bind(adapter)];
+    adapter.queryRaw = (statement) => query(withZones(statement));
+    adapter.executeRaw = (statement) => execute(withZones(statement));
+    return adapter;
+  }
+}
+
+type AdapterStatement = Parameters<Awaited<ReturnType<PrismaPg['connect']>>['queryRaw']>[0];
+
+function withZones({ sql, args, argTypes }: AdapterStatement): AdapterStatement {
+  const isTime = (i: number): boolean => argTypes[i].scalarType === 'datetime' && args[i] !== null;
+  return {
+    sql,
+    args: args.map((arg, i) => (isTime(i) ? new Date(arg as string).toISOString() : arg)),
+    argTypes: argTypes.map((type, i) => (isTime(i) ? { ...type, scalarType: 'string' } : type)),
+  };
+}
+
+/** The adapter drops the offset of a time that it reads, too. */
 function withTimesInUtc(statement: QueryConfig): QueryConfig {
   const { TIMESTAMPTZ } = types.builtins;
   const toUtc = (text: string): string => types.getTypeParser(TIMESTAMPTZ)(text).toISOString();

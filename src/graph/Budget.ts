@@ -10,6 +10,8 @@ export const BYTES = {
   lookUp: { scalar: 750, object: 1_000, list: 2_000, deferredScalar: 1_900 },
   /** An item of a page, or an entry in a map. */
   item: 100,
+  /** A row while the Prisma client turns it into objects. */
+  prismaRow: 2_000,
   /** One value from the database, apart from its text. */
   value: 32,
   /** An object or an array within JSON. */

@@ -1,10 +1,11 @@
 import DataLoader from 'dataloader';
 import type { Queryable } from '../db/Database';
 import type { Deadline } from '../db/Deadline';
+import type { PrismaClient } from '../db/generated/client';
 import type { Snapshot } from '../db/Snapshot';
 import { sql, type Sql } from '../db/sql';
 import { UserError } from '../model/errors';
-import type { Budget } from './Budget';
+import { type Budget, BYTES } from './Budget';
 import type { ReadSession } from './ReadSession';
 
 export type BatchLoad<Key, Args, Value> = (
@@ -12,6 +13,8 @@ export type BatchLoad<Key, Args, Value> = (
   keys: Key[],
   args: Args,
 ) => Promise<Value[]>;
+
+const KEYS_PER_STATEMENT = 10_000;
 
 /** One request's view of the graph, now or as of a moment, with the loaders that batch its reads. */
 export class GraphReader implements Queryable {
@@ -30,7 +33,7 @@ export class GraphReader implements Queryable {
   }
 
   query<Row>(statement: Sql): Promise<Row[]> {
-    return this.session.query(statement);
+    return this.session.read((snapshot) => snapshot.query(statement));
   }
 
   /** For a statement whose rows are the items of lists. It takes no more than the budget has left. */
@@ -38,6 +41,27 @@ export class GraphReader implements Queryable {
     const rows = await from.query<Row>(sql`${statement} LIMIT ${this.budget.itemsLeft + 1}`);
     this.budget.load(rows.length);
     return rows;
+  }
+
+  /**
+   * The same through the Prisma client, where `take` is the most rows to ask for. The client sends each key as
+   * a parameter, and a statement can hold only so many, so the keys go in parts.
+   */
+  async findMany<Key, Row>(
+    keys: Key[],
+    find: (prisma: PrismaClient, keys: Key[], take: number) => Promise<Row[]>,
+  ): Promise<Row[]> {
+    const { budget } = this;
+    const parts: Row[][] = [];
+    for (let start = 0; start < keys.length; start += KEYS_PER_STATEMENT) {
+      const part = keys.slice(start, start + KEYS_PER_STATEMENT);
+      const most = Math.min(budget.itemsLeft, Math.floor(budget.bytesLeft / BYTES.prismaRow));
+      const rows = await this.session.read(({ prisma }) => find(prisma, part, most + 1));
+      budget.load(rows.length);
+      if (rows.length > most) budget.refuseAsTooLarge();
+      parts.push(rows);
+    }
+    return parts.flat();
   }
 
   /** The view as of a moment. Without one, this view: `asOf` carries down through a query. */

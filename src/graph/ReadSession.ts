@@ -2,7 +2,6 @@ import { Mutex } from 'async-mutex';
 import type { Database } from '../db/Database';
 import { Deadline } from '../db/Deadline';
 import type { Revision, Snapshot } from '../db/Snapshot';
-import type { Sql } from '../db/sql';
 import type { Problem } from '../model/records';
 import type { Budget } from './Budget';
 import type { Replica } from './Replica';
@@ -56,7 +55,7 @@ export class ReadSession {
   }
 
   /** Reads the graph. If the replica drops a statement, the primary has the same rows. */
-  async query<Row>(statement: Sql): Promise<Row[]> {
+  async read<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
     this.graphRevision ??= await this.primary.revision();
     this.replica ??= this.store.replica?.snapshotAt(
       this.graphRevision,
@@ -64,10 +63,10 @@ export class ReadSession {
       this.budget.meter,
     );
     const replica = await this.replica;
-    if (!replica) return this.primary.query(statement);
-    return replica.query<Row>(statement).catch(() => {
+    if (!replica) return work(this.primary);
+    return work(replica).catch(() => {
       replica.close();
-      return this.primary.query(statement);
+      return work(this.primary);
     });
   }
 

@@ -48,7 +48,10 @@ export async function listUsersOfAny(
   return list;
 }
 
-/** `uses` selects a key, the id to total by, a time and a count. */
+/**
+ * `uses` selects a key, the id to total by, a time and a count. This is SQL since the Prisma client
+ * cannot page each key's totals, and would load every user of a popular table to show ten.
+ */
 async function listTotals(
   graph: GraphReader,
   keys: number[],

@@ -1,3 +1,4 @@
+import type { Prisma } from '../db/generated/client';
 import { sql, type Sql } from '../db/sql';
 
 /** The present, or the moment that a view of the past is of. */
@@ -10,6 +11,12 @@ export function edgeHolds({ asOf }: Timeframe): Sql {
   return asOf
     ? sql`valid_from <= ${asOf} AND (valid_to IS NULL OR valid_to > ${asOf})`
     : sql`closed_revision IS NULL`;
+}
+
+/** The same condition, for the Prisma client. */
+export function whereEdgeHolds({ asOf }: Timeframe): Prisma.EdgeWhereInput {
+  if (!asOf) return { closedRevision: null };
+  return { validFrom: { lte: asOf }, OR: [{ validTo: null }, { validTo: { gt: asOf } }] };
 }
 
 /**

@@ -1,2 +1,2 @@
-/** The tagged templates of db/sql.ts: whatever is interpolated is a parameter or a fragment. */
-export { join, raw, Sql, sqltag as sql } from '@prisma/client/runtime/client';
+/** Statements are tagged templates: whatever is interpolated becomes a parameter, or is a fragment. */
+export { empty, join, raw, Sql, sqltag as sql } from '@prisma/client/runtime/client';

@@ -31,7 +31,9 @@ test('schema.prisma and the migrations make the same tables, and a difference wo
   const [migrated, modelled, different] = JSON.parse(
     execFileSync(process.execPath, program, { encoding: 'utf8' }),
   );
-  expect(modelled).toEqual(migrated);
+  // As the top of schema.prisma says, the relations of the large tables have no foreign keys.
+  const unenforced = /^(resource|resource_column|tombstone|observation|edge|usage)_\w+_fkey /;
+  expect(modelled.filter((line) => !unenforced.test(line))).toEqual(migrated);
   expect(migrated.filter((line) => !different.includes(line))).toEqual([
     'CREATE INDEX edge_to_id_idx ON public.edge USING btree (to_id)',
   ]);

@@ -1,6 +1,6 @@
 import { Arg, FieldResolver, Resolver, Root } from 'type-graphql';
 import { loadObservers } from '../../graph/resources/loadObservers';
-import { loadStoredProperty, loadTime, loadValue } from '../../graph/resources/loadValue';
+import { loadStoredProperty, loadTimes, loadValue } from '../../graph/resources/loadValue';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import { loadSources } from '../../graph/runs/sources';
 import { loadProperty } from '../../graph/search/loadProperty';
@@ -89,8 +89,8 @@ export class PropertyResolver {
   }
 
   @FieldResolver(() => DateTime, { nullable: true, description: 'When a source first sent it.' })
-  firstObserved(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
-    return loadTime(graph, id, 'first_observed');
+  async firstObserved(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
+    return (await loadTimes(graph, id)).firstObserved;
   }
 
   @FieldResolver(() => DateTime, {
@@ -105,7 +105,7 @@ export class PropertyResolver {
     nullable: true,
     description: 'When it left the graph. Only history shows a resource that has.',
   })
-  retiredAt(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
-    return loadTime(graph, id, 'retired_at');
+  async retiredAt(@Root() { graph, id }: ResourceNode): Promise<Date | null> {
+    return (await loadTimes(graph, id)).retiredAt;
   }
 }

@@ -22,11 +22,27 @@ export const NODE_COLUMNS = sql`
   resource.id, resource.uri, resource.type, resource.parent_id AS "parentId", resource.observed,
   CASE WHEN octet_length(resource.name) <= 2000 THEN resource.name END AS name`;
 
-/** Completes rows of NODE_COLUMNS, and spares the request from loading them again. */
-export function toNodes<Row extends ResourceNode>(graph: GraphReader, rows: Row[]): Row[] {
+/** The same, for the Prisma client. It reads the present: the past is a view that it has no model of. */
+export const NODE_FIELDS = {
+  id: true,
+  uri: true,
+  type: true,
+  name: true,
+  parentId: true,
+  observed: true,
+} as const;
+
+export type NodeRow = Omit<ResourceNode, 'graph'>;
+
+/** Completes rows, and spares the request from loading them again. */
+export function toNodes<Row extends NodeRow>(
+  graph: GraphReader,
+  rows: Row[],
+): (Row & ResourceNode)[] {
   const loader = graph.loader(readResources, undefined);
-  for (const row of rows) loader.prime(row.id, complete(graph, row));
-  return rows;
+  const nodes = rows.map((row) => complete(graph, row));
+  for (const node of nodes) loader.prime(node.id, node);
+  return nodes;
 }
 
 export const loadResource = batched(readResources);
@@ -44,15 +60,15 @@ export function lazyResources(
   return { length, load: () => loadResources(graph, ids()) };
 }
 
+/** In SQL, since every walk and every `parent` ends here, and the client takes three times as long. */
 async function readResources(graph: GraphReader, ids: number[]): Promise<ResourceNode[]> {
-  const rows = await graph.query<ResourceNode>(sql`
+  const rows = await graph.query<NodeRow>(sql`
     SELECT ${NODE_COLUMNS} FROM ${resourcesIn(graph)} AS resource WHERE id = ANY(${ids})`);
   const byId = new Map(rows.map((row) => [row.id, complete(graph, row)]));
   return ids.map((id) => byId.get(id)!);
 }
 
-function complete(graph: GraphReader, row: ResourceNode): ResourceNode {
+function complete<Row extends NodeRow>(graph: GraphReader, row: Row): Row & ResourceNode {
   row.name ??= () => loadValue(graph, row.id, 'name') as Promise<string>;
-  row.graph = graph;
-  return row;
+  return Object.assign(row, { graph });
 }

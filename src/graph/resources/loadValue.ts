@@ -1,4 +1,4 @@
-import { raw, sql, type Sql } from '../../db/sql';
+import { sql, type Sql } from '../../db/sql';
 import { limits } from '../../model/limits';
 import { PROPERTIES } from '../../model/properties';
 import { batched } from '../batched';
@@ -59,12 +59,13 @@ export async function selectValues(
   return ids.map((id) => byId.get(id) ?? null);
 }
 
-export const loadTime = batched(
-  async (graph, ids: number[], column: 'first_observed' | 'retired_at') => {
-    const rows = await graph.query<{ id: number; at: Date | null }>(
-      sql`SELECT id, ${raw(column)} AS at FROM resource WHERE id = ANY(${ids})`,
-    );
-    const byId = new Map(rows.map(({ id, at }) => [id, at]));
-    return ids.map((id) => byId.get(id) ?? null);
-  },
-);
+export const loadTimes = batched(async (graph, ids: number[]) => {
+  const rows = await graph.findMany(ids, (prisma, part) =>
+    prisma.resource.findMany({
+      where: { id: { in: part } },
+      select: { id: true, firstObserved: true, retiredAt: true },
+    }),
+  );
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return ids.map((id) => byId.get(id)!);
+});

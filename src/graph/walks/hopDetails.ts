@@ -40,6 +40,7 @@ interface HopClaim {
   inferred: boolean;
 }
 
+/** In SQL, since the Prisma client has no quick way to ask for a list of pairs. */
 const loadClaims = batched(async (graph, hops: string[], kind: EdgeKind): Promise<HopClaim[][]> => {
   const rows = await graph.query<HopClaim>(sql`
     SELECT DISTINCT key, source_id AS "sourceId", clauses, origin = 'inferred' AS inferred
