@@ -41,6 +41,25 @@ test('each mutation of a request sees those before it, and none after', async ()
     }
   });
 
+  test("the past is read at the moment asked for, whatever Postgres's time zone", async () => {
+    const defined = (definer) => [observe('zone.t', 'table', {}, { definers: [definer] })];
+    const { finishedAt } = await server.upload('zone', defined('zone.old'));
+    await server.upload('zone', defined('zone.new'));
+    const url = `${server.database.url}?options=${encodeURIComponent('-c timezone=Asia/Kolkata')}`;
+    const abroad = new TestServer({
+      database: { ...server.database, flags: ['--database-url', url] },
+    });
+    try {
+      await abroad.start();
+      expect(await abroad.resource('zone.t', 'definer { uri } firstObserved', finishedAt)).toEqual({
+        definer: { uri: 'zone.old' },
+        ...(await server.resource('zone.t', 'firstObserved')),
+      });
+    } finally {
+      await abroad.stop();
+    }
+  });
+
   test('a request that a run overtakes still walks the graph that it began with', async () => {
     const route = (via) => [
       table('over.src'),
