@@ -2,16 +2,38 @@ import { Router } from 'express';
 import { z } from 'zod';
 import { listResourceTypes } from '../../../graph/listResourceTypes';
 import { registerResourceType } from '../../../ingest/admin/registerResourceType';
+import { limits } from '../../../model/limits';
+import { splitList } from '../../../model/splitList';
 import { needs } from '../../access/needs';
 import { countAnswer } from '../../limits/countAnswer';
 import { jsonBody } from '../../limits/jsonBody';
 import { requestContext } from '../../requestContext';
 import type { Services } from '../../Services';
-import { parseBody, parseQuery } from '../parseRequest';
-import { flatListing, listFlat } from './listFlat';
+import { flag, parseBody, parseQuery } from '../parseRequest';
+import { listFlat } from './listFlat';
 
 /** One deployment is one account, whatever it is called. */
 const ACCOUNT = '{/v1}/accounts/:account';
+
+const MOST_NAMES = 100;
+
+/** With commas between, or with the parameter repeated. */
+const names = z
+  .union([z.string(), z.array(z.string())])
+  .default('')
+  .transform((given) => [given].flat().flatMap(splitList))
+  .pipe(z.array(z.string()).max(MOST_NAMES));
+
+const flatListing = z.object({
+  eql: z.string().optional(),
+  properties: names.transform((asked) => (asked.length > 0 ? asked : ['uri', 'type', 'name'])),
+  relationships: names,
+  sorting: names,
+  page: z.coerce.number().pipe(z.int32().min(1)).default(1),
+  page_size: z.coerce.number().pipe(z.int().min(1).max(limits.pageSize)).default(50),
+  include_count: flag,
+  extended_relationships: flag,
+});
 
 const registration = z.object({
   type: z.string(),

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { type Relationship, RELATIONSHIPS } from '../../../eql/relationships';
 import { BYTES } from '../../../graph/Budget';
 import type { GraphReader } from '../../../graph/GraphReader';
@@ -7,13 +6,9 @@ import type { ResourceNode } from '../../../graph/resources/ResourceNode';
 import { loadNeighbours } from '../../../graph/search/loadNeighbours';
 import { loadProperty } from '../../../graph/search/loadProperty';
 import { quote, UserError } from '../../../model/errors';
-import { limits } from '../../../model/limits';
 import { parseOrder } from '../../../model/parseOrder';
-import { splitList } from '../../../model/splitList';
 import { didYouMean } from '../../../model/suggest';
-import { flag } from '../parseRequest';
 
-const MOST_NAMES = 100;
 const MOST_VALUES = 250_000;
 const PLURALS = new Map([
   ['children', 'child'],
@@ -23,29 +18,24 @@ const PLURALS = new Map([
   ['groups', 'group'],
 ]);
 
-/** With commas between, or with the parameter repeated. */
-const names = z
-  .union([z.string(), z.array(z.string())])
-  .default('')
-  .transform((given) => [given].flat().flatMap(splitList))
-  .pipe(z.array(z.string()).max(MOST_NAMES));
+export interface FlatListing {
+  eql?: string;
+  properties: string[];
+  relationships: string[];
+  /** Each as `parseOrder` reads it. */
+  sorting: string[];
+  /** From 1. */
+  page: number;
+  page_size: number;
+  include_count?: boolean;
+  /** Give each related resource as an object, with its role. */
+  extended_relationships?: boolean;
+}
 
-export const flatListing = z.object({
-  eql: z.string().optional(),
-  properties: names.transform((asked) => (asked.length > 0 ? asked : ['uri', 'type', 'name'])),
-  relationships: names,
-  sorting: names,
-  page: z.coerce.number().pipe(z.int32().min(1)).default(1),
-  page_size: z.coerce.number().pipe(z.int().min(1).max(limits.pageSize)).default(50),
-  include_count: flag,
-  extended_relationships: flag,
-});
-
-type Listing = z.output<typeof flatListing>;
 type Field = [name: string, read: (node: ResourceNode) => Promise<unknown>];
 
 /** One numbered page of resources, each an object of the properties and relationships asked for. */
-export async function listFlat(graph: GraphReader, listing: Listing): Promise<object> {
+export async function listFlat(graph: GraphReader, listing: FlatListing): Promise<object> {
   const { eql, sorting, page, page_size: first, include_count: counted = true } = listing;
   const fields = fieldsOf(listing);
   if (fields.length * first > MOST_VALUES) {
@@ -64,7 +54,7 @@ export async function listFlat(graph: GraphReader, listing: Listing): Promise<ob
   return { resources: await Promise.all(resources), count };
 }
 
-function fieldsOf({ properties, relationships, extended_relationships }: Listing): Field[] {
+function fieldsOf({ properties, relationships, extended_relationships }: FlatListing): Field[] {
   const property = (name: string): Field => [
     name,
     ({ graph, id }) => loadProperty(graph, id, { name, lenient: true }),
