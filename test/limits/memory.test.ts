@@ -82,7 +82,8 @@ describe('with long properties, and a heap of 512 MB', () => {
   const server = useServer(SMALL_HEAP);
 
   beforeAll(async () => {
-    const long = 'x'.repeat(300_000);
+    // One character outside Latin-1 doubles the memory that the text takes.
+    const long = '-- €\n'.padEnd(300_000, 'x');
     const record = (n) =>
       observe(`t${n}`, 'table', { description: 'short', qualified_code: long + n });
     const crowded = (n) => observe(`j${n}`, 'job', { meta: { list: Array(700_000).fill({}) } });
