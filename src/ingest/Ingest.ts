@@ -7,4 +7,6 @@ export interface Ingest {
   analyzer: SqlAnalyzer;
   /** Recorded on the runs that this makes. */
   actor?: string;
+  /** Takes the failures that no request hears of. */
+  log?: { warn(facts: object, message: string): void };
 }

@@ -90,7 +90,7 @@ async function openServices(settings: Settings): Promise<Services> {
   const index = settings.adjacencyIndex
     ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
     : undefined;
-  const ingest = { db, analyzer: new SqlAnalyzer() };
+  const ingest = { db, analyzer: new SqlAnalyzer(), log };
   const eventDrain = new EventDrain(ingest, openLineageFold);
   const store = { db, replica, index, timeoutSeconds: settings.timeoutSeconds };
   return { settings, log, store, ingest, eventDrain };

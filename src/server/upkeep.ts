@@ -32,7 +32,7 @@ function chores({ settings, store, ingest, eventDrain }: Services): Chore[] {
   ];
 }
 
-/** Runs each chore now and then at its own interval. Answers a function that stops them. */
+/** Runs each chore now and then at its own interval. Returns a function that stops them. */
 export function startUpkeep(services: Services): () => Promise<void> {
   const stopping = new AbortController();
   const { signal } = stopping;

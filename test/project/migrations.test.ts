@@ -22,7 +22,7 @@ test.each(Object.entries(RELEASED))('the released migration %s is unchanged', (n
 
 test('schema.prisma and the migrations make the same tables, and a difference would show', () => {
   const schema = join(__dirname, '../../prisma/schema.prisma');
-  const edited = readFileSync(schema, 'utf8').replace('@@index([toId])', '');
+  const edited = readFileSync(schema, 'utf8').replace('@@index([toId, closedRevision])', '');
   const program = [
     join(__dirname, 'describeTables.mjs'),
     schema,
@@ -35,7 +35,7 @@ test('schema.prisma and the migrations make the same tables, and a difference wo
   const unenforced = /^(resource|resource_column|tombstone|observation|edge|usage)_\w+_fkey /;
   expect(modelled.filter((line) => !unenforced.test(line))).toEqual(migrated);
   expect(migrated.filter((line) => !different.includes(line))).toEqual([
-    'CREATE INDEX edge_to_id_idx ON public.edge USING btree (to_id)',
+    'CREATE INDEX edge_to_id_closed_revision_idx ON public.edge USING btree (to_id, closed_revision)',
   ]);
 });
 

@@ -1,5 +1,5 @@
+import { runIsMissing } from '../../ingest/runs/readOpenRun';
 import type { Upload } from '../../model/access';
-import { quote, UserError } from '../../model/errors';
 import { parseRunId } from '../../model/parseRunId';
 import type { OpenedRunArgs, OpenRunArgs } from '../args/runArgs';
 import type { Context } from '../Context';
@@ -14,6 +14,6 @@ export async function toContinueRun({ id }: OpenedRunArgs, { ingest }: Context):
     where: { id: parseRunId(id) },
     select: { actor: true, dryRun: true, source: { select: { name: true } } },
   });
-  if (!run) throw new UserError(`There is no run ${quote(id)}.`, 'NOT_FOUND');
+  if (!run) throw await runIsMissing(ingest.db, parseRunId(id));
   return { source: run.source.name, dryRun: run.dryRun, openedBy: run.actor };
 }

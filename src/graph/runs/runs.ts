@@ -38,7 +38,11 @@ export async function listRuns(
 
 /** How many of its run's analyses have yet to reach the graph. */
 export const countPendingAnalyses = batched((graph, runIds: number[]) =>
-  countByRun(graph, runIds, sql`pending_analysis WHERE true`),
+  countByRun(
+    graph,
+    runIds,
+    sql`(SELECT unnest(earlier_run_ids || run_id) AS run_id FROM pending_analysis) AS it WHERE true`,
+  ),
 );
 
 /** For each run, how many rows it has in `rows`, which is a table and a WHERE clause. */

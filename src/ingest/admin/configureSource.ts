@@ -1,13 +1,14 @@
 import { sql } from '../../db/sql';
 import { parseSourceName } from '../../model/parseSourceName';
 import { checkSourceSettings, type SourceSettings } from '../../model/sourceSettings';
+import { nextRevision } from '../apply/nextRevision';
 import { remergeSource } from '../apply/remergeSource';
-import { settleInference } from '../infer/settleInference';
+import { settleWithoutRun } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
 import { activateSource } from './activateSource';
 import { ensureSource } from './ensureSource';
 
-/** Changes the settings given, creating the source if need be. Answers its id. */
+/** Changes the settings given, creating the source if need be. Returns its id. */
 export async function configureSource(
   ingest: Ingest,
   name: string,
@@ -17,6 +18,7 @@ export async function configureSource(
   const { priority, openProperties, snapshots, retireAfterDays } = checkSourceSettings(settings);
   const id = await ensureSource(db, parseSourceName(name));
   const reranked = await db.write(async (tx) => {
+    const revision = await nextRevision(tx);
     await activateSource(tx, id, settings);
     await tx.execute(sql`
       UPDATE source SET
@@ -28,9 +30,9 @@ export async function configureSource(
     const changed = await tx.execute(
       sql`UPDATE source SET priority = ${priority} WHERE id = ${id} AND priority <> ${priority}`,
     );
-    if (changed) await remergeSource(tx, id);
+    if (changed) await remergeSource(tx, id, revision);
     return changed > 0;
   });
-  if (reranked) await settleInference(ingest);
+  if (reranked) await settleWithoutRun(ingest);
   return id;
 }

@@ -1,8 +1,8 @@
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
-import { createTemp } from '../apply/createTemp';
-import { mergeResources } from '../apply/mergeResources';
-import { nextRevision } from '../apply/nextRevision';
+import { keepRows } from '../apply/keepRows';
+import { mergeResources, TOUCHED } from '../apply/mergeResources';
+import { nextRevision, type Revision } from '../apply/nextRevision';
 import type { Ingest } from '../Ingest';
 
 /** Deletes the history, runs and usage from before the last so many days, if a limit is set. */
@@ -12,7 +12,7 @@ export async function pruneHistory({ db }: Ingest, days: number | undefined): Pr
     const [{ cutoff }] = await tx.query<{ cutoff: Date }>(sql`
       UPDATE revision SET history_since = greatest(history_since, now() - ${days} * interval '1 day')
       RETURNING history_since AS cutoff`);
-    await pruneUsage(tx, cutoff);
+    await pruneUsage(tx, cutoff, await nextRevision(tx));
     await pruneRuns(tx, cutoff);
     await tx.execute(sql`
       WITH pruned AS (
@@ -26,21 +26,22 @@ export async function pruneHistory({ db }: Ingest, days: number | undefined): Pr
 }
 
 /** A user or a placeholder that only this usage kept in the graph is retired with it. */
-async function pruneUsage(tx: Transaction, cutoff: Date): Promise<void> {
-  const touched = await createTemp(
+async function pruneUsage(tx: Transaction, cutoff: Date, revision: Revision): Promise<void> {
+  const touched = await keepRows(
     tx,
-    'touched',
+    1,
+    TOUCHED,
     sql`
       SELECT id, uri, false AS is_new FROM resource WHERE id IN (
         SELECT unnest(ARRAY[user_id, resource_id]) FROM usage WHERE at < ${cutoff})`,
   );
-  if (touched === 0) return;
+  if (touched.count === 0) return;
   await tx.execute(sql`DELETE FROM usage WHERE at < ${cutoff}`);
   await tx.execute(sql`
     DELETE FROM observation USING scope
     WHERE scope.id = scope_id AND origin = 'usage' AND NOT EXISTS (
       SELECT FROM usage WHERE user_id = observation.resource_id AND source_id = scope.source_id)`);
-  await mergeResources(tx, await nextRevision(tx));
+  await mergeResources(tx, touched, revision);
 }
 
 async function pruneRuns(tx: Transaction, cutoff: Date): Promise<void> {
@@ -50,7 +51,7 @@ async function pruneRuns(tx: Transaction, cutoff: Date): Promise<void> {
     DELETE FROM run_change WHERE run_id IN (SELECT id FROM pruned)`);
 }
 
-/** One stays while a report or a later tombstone names it. */
+/** Keeps resources that a run report, tombstone or child refers to: no foreign key protects those ids. */
 async function pruneResources(tx: Transaction, cutoff: Date): Promise<void> {
   await tx.execute(sql`
     WITH pruned AS (

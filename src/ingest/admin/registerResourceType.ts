@@ -1,7 +1,12 @@
+import type { Transaction } from '../../db/Database';
+import { sql } from '../../db/sql';
 import { BUILT_IN_TYPES, UNKNOWN_TYPE } from '../../model/builtInTypes';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
+import { writeColumns } from '../apply/mergeResources';
 import { nextRevision } from '../apply/nextRevision';
+import { queueReaders } from '../infer/queueAnalysis';
+import { settleWithoutRun } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
 import { cleanJson } from '../records/cleanJson';
 
@@ -18,7 +23,7 @@ const NAMED_LIKE_A_FIELD = /_(column|field|dimension|measure|metric)$/;
 
 /** Registers a custom type, or changes what is given of one that is registered already. */
 export async function registerResourceType(
-  { db }: Ingest,
+  ingest: Ingest,
   { type, fieldLike, displayNameSingular, displayNamePlural, description }: TypeRegistration,
 ): Promise<void> {
   if (BUILT_IN_TYPES.has(type) || type === UNKNOWN_TYPE) {
@@ -31,11 +36,28 @@ export async function registerResourceType(
     );
   }
   const labels = cleanJson({ displayNameSingular, displayNamePlural, description });
-  await db.prisma.resourceType.upsert({
-    where: { type },
-    create: { type, ...labels, fieldLike: fieldLike ?? NAMED_LIKE_A_FIELD.test(type) },
-    update: { ...labels, fieldLike: fieldLike ?? undefined },
+  const queued = await ingest.db.write(async (tx) => {
+    const [stored] = await tx.query<Required<TypeRegistration>>(sql`
+      SELECT display_name_singular AS "displayNameSingular", display_name_plural AS "displayNamePlural",
+             description, field_like AS "fieldLike"
+      FROM resource_type WHERE type = ${type}`);
+    const label = (name: keyof typeof labels): string | null =>
+      labels[name] === undefined ? (stored?.[name] ?? null) : labels[name];
+    const isField = fieldLike ?? stored?.fieldLike ?? NAMED_LIKE_A_FIELD.test(type);
+    await tx.execute(sql`DELETE FROM resource_type WHERE type = ${type}`);
+    await tx.execute(sql`
+      INSERT INTO resource_type (type, display_name_singular, display_name_plural, description, field_like)
+      VALUES (${type}, ${label('displayNameSingular')}, ${label('displayNamePlural')},
+              ${label('description')}, ${isField})`);
+    await nextRevision(tx);
+    return isField === (stored?.fieldLike ?? false) ? 0 : reclassify(tx, type);
   });
-  // Reads depend on which types are field-like, so a replica must first catch up with this too.
-  await db.write(nextRevision);
+  if (queued > 0) await settleWithoutRun(ingest);
+}
+
+/** Makes the stored resources of a type columns, or no columns. Returns how many views that queued. */
+async function reclassify(tx: Transaction, type: string): Promise<number> {
+  const ofType = sql`FROM resource WHERE type = ${type} AND observed`;
+  await writeColumns(tx, sql`SELECT id ${ofType}`, sql`SELECT id, properties ${ofType}`);
+  return queueReaders(tx, sql`SELECT DISTINCT unnest(ARRAY[id, parent_id]) AS id ${ofType}`, []);
 }

@@ -1,55 +1,82 @@
 import { CLAIM_ORDER } from '../../db/claimOrder';
 import type { Transaction } from '../../db/Database';
 import { FIELD_TYPES } from '../../db/fieldTypes';
-import { sql } from '../../db/sql';
+import { sql, type Sql } from '../../db/sql';
 import { UNKNOWN_TYPE } from '../../model/builtInTypes';
 import { queueReadersOfChangedColumns } from '../infer/queueAnalysis';
-import { createTemp } from './createTemp';
+import { keepRows, type Rows } from './keepRows';
 import type { Revision } from './nextRevision';
 import { refreshStatistics } from './refreshStatistics';
 
-/** Makes each touched resource what the claims now say: observed, a placeholder, or retired. */
+/** The columns of the rows that name resources to merge. */
+export const TOUCHED = 'id int, uri text, is_new boolean';
+
+/**
+ * Makes each touched resource what the claims now say: observed, a placeholder, or retired. Returns
+ * how many views that queued for analysis.
+ */
 export async function mergeResources(
   tx: Transaction,
+  touched: Rows,
   { at }: Revision,
-  runId: number | null = null,
-): Promise<void> {
-  await createTemp(tx, 'merged', MERGED);
-  await queueReadersOfChangedColumns(tx, runId);
-  await recordEndings(tx, at);
-  await writeResources(tx, at);
-  await writeColumns(tx);
+  runIds: number[] = [],
+): Promise<number> {
+  if (touched.count === 0) return 0;
+  const merged = await keepRows(
+    tx,
+    touched.count,
+    `${TOUCHED}, observed boolean, parent_id int, properties jsonb, words text[]`,
+    selectMerged(touched),
+  );
+  const queued = await queueReadersOfChangedColumns(tx, touched, merged, runIds);
+  await recordEndings(tx, touched, merged, at);
+  await writeResources(tx, merged, at);
+  await writeColumns(
+    tx,
+    sql`SELECT id FROM ${merged} AS merged WHERE observed AND NOT is_new`,
+    sql`SELECT id, properties FROM ${merged} AS merged WHERE observed`,
+  );
   await tx.execute(sql`
-    INSERT INTO search_word (word) SELECT DISTINCT unnest(words) FROM merged
+    INSERT INTO search_word (word) SELECT DISTINCT unnest(words) FROM ${merged} AS merged
     ON CONFLICT DO NOTHING`);
+  return queued;
 }
 
-/** The claims are sorted once for all groups. ORDER BY in each aggregate would sort each group. */
-const OBSERVED = sql`
-  SELECT resource_id AS id,
-         CASE min(origin) WHEN 'inferred' THEN merge_claims(properties) || '{"inferred": true}'
-              ELSE merge_claims(properties) END AS properties,
-         (array_agg(parent_id) FILTER (WHERE parent_id IS NOT NULL))[1] AS parent_id
-  FROM (
-    SELECT resource_id, parent_id, origin, properties
-    FROM observation
-    JOIN scope ON scope.id = scope_id
-    JOIN source ON source.id = source_id
-    WHERE resource_id IN (SELECT id FROM touched)
-    ORDER BY resource_id, ${CLAIM_ORDER}
-  ) AS claim
-  GROUP BY resource_id`;
+/**
+ * Merges claims, which are ranked by the rows of `sources`, into one row for each resource. They are
+ * sorted once for all groups, where ORDER BY in each aggregate would sort each group. A claim that
+ * equals the one before it adds nothing, and is not merged.
+ */
+export function mergeClaims(claims: Sql, sources: Sql = sql`source`): Sql {
+  return sql`
+    SELECT resource_id AS id,
+           CASE min(origin) WHEN 'inferred' THEN merge_claims(properties) || '{"inferred": true}'
+                ELSE merge_claims(properties) END AS properties,
+           (array_agg(parent_id) FILTER (WHERE parent_id IS NOT NULL))[1] AS parent_id
+    FROM (
+      SELECT resource_id, parent_id, origin, properties,
+             lag(properties) OVER (PARTITION BY resource_id ORDER BY ${CLAIM_ORDER}) AS previous
+      FROM (${claims}) AS claim
+      JOIN scope ON scope.id = scope_id
+      JOIN ${sources} AS source ON source.id = source_id
+      ORDER BY resource_id, ${CLAIM_ORDER}
+    ) AS claim
+    WHERE properties IS DISTINCT FROM previous
+    GROUP BY resource_id`;
+}
 
 /** OFFSET 0 keeps each test a look-up, where the planner might hash a whole table. */
-const IS_REFERRED_TO = sql`
-     EXISTS (SELECT FROM edge WHERE from_id = touched.id AND closed_revision IS NULL OFFSET 0)
-  OR EXISTS (SELECT FROM edge WHERE to_id = touched.id AND closed_revision IS NULL OFFSET 0)
-  OR EXISTS (SELECT FROM observation WHERE parent_id = touched.id OFFSET 0)
-  OR EXISTS (SELECT FROM container_hint WHERE resource_id = touched.id OFFSET 0)
-  OR EXISTS (SELECT FROM usage WHERE resource_id = touched.id OFFSET 0)`;
+export function isReferredTo(id: Sql): Sql {
+  return sql`
+       EXISTS (SELECT FROM edge WHERE from_id = ${id} AND closed_revision IS NULL OFFSET 0)
+    OR EXISTS (SELECT FROM edge WHERE to_id = ${id} AND closed_revision IS NULL OFFSET 0)
+    OR EXISTS (SELECT FROM observation WHERE parent_id = ${id} OFFSET 0)
+    OR EXISTS (SELECT FROM container_hint WHERE resource_id = ${id} OFFSET 0)
+    OR EXISTS (SELECT FROM usage WHERE resource_id = ${id} OFFSET 0)`;
+}
 
 /** Hints that one scope gives are ranked by their own content, which no upload order affects. */
-const PLACEHOLDERS = sql`
+const selectPlaceholders = (touched: Rows): Sql => sql`
   WITH hint AS (
     SELECT resource_id AS id, hint.parent_id,
            row_number() OVER (
@@ -62,22 +89,25 @@ const PLACEHOLDERS = sql`
     JOIN scope ON scope.id = scope_id
     JOIN source ON source.id = source_id
     LEFT JOIN resource parent ON parent.id = hint.parent_id
-    LEFT JOIN touched new_parent ON new_parent.id = hint.parent_id
+    LEFT JOIN ${touched} AS new_parent ON new_parent.id = hint.parent_id
     WHERE resource_id IN (SELECT id FROM unobserved)
   )
-  SELECT id, coalesce(merge_claims(properties ORDER BY rank), '{}') AS properties,
+  SELECT id, coalesce(merge_claims(properties ORDER BY rank) FILTER (WHERE adds), '{}') AS properties,
          (array_agg(parent_id ORDER BY rank) FILTER (WHERE parent_id IS NOT NULL))[1] AS parent_id
-  FROM unobserved LEFT JOIN hint USING (id)
+  FROM unobserved LEFT JOIN (
+    SELECT *, properties IS DISTINCT FROM lag(properties) OVER (PARTITION BY id ORDER BY rank) AS adds
+    FROM hint
+  ) AS hint USING (id)
   GROUP BY id`;
 
 /** One row for each touched resource that is not retired. */
-const MERGED = sql`
+const selectMerged = (touched: Rows): Sql => sql`
   WITH unobserved AS MATERIALIZED (
     SELECT id FROM (
-      SELECT id FROM touched
+      SELECT id FROM ${touched} AS touched
       WHERE NOT EXISTS (SELECT FROM observation WHERE resource_id = touched.id) OFFSET 0
     ) AS touched
-    WHERE ${IS_REFERRED_TO}
+    WHERE ${isReferredTo(sql`touched.id`)}
   )
   SELECT id, uri, is_new, observed, parent_id,
          CASE WHEN properties ?& '{type,name}' THEN properties
@@ -85,27 +115,33 @@ const MERGED = sql`
          END AS properties,
          search_words(concat_ws(' ', uri, properties ->> 'name', properties ->> 'description')) AS words
   FROM (
-    SELECT *, true AS observed FROM (${OBSERVED}) AS claimed
-    UNION ALL SELECT *, false FROM (${PLACEHOLDERS}) AS placeholder
+    SELECT *, true AS observed FROM (${mergeClaims(sql`
+      SELECT * FROM observation WHERE resource_id IN (SELECT id FROM ${touched} AS touched)`)}) AS claimed
+    UNION ALL SELECT *, false FROM (${selectPlaceholders(touched)}) AS placeholder
   ) AS it
-  JOIN touched USING (id)`;
+  JOIN ${touched} AS touched USING (id)`;
 
 /** A retired resource keeps its row, with what was last known of it. */
-async function recordEndings(tx: Transaction, at: Date): Promise<void> {
+async function recordEndings(
+  tx: Transaction,
+  touched: Rows,
+  merged: Rows,
+  at: Date,
+): Promise<void> {
   await tx.execute(sql`
     INSERT INTO tombstone
       (resource_id, observed_since, observed_until, parent_id, type, name, properties)
     SELECT id, observed_since, ${at}, parent_id, type, name, properties
-    FROM touched JOIN resource USING (id)
-    WHERE observed AND NOT EXISTS (SELECT FROM merged WHERE id = touched.id AND observed)`);
+    FROM ${touched} AS touched JOIN resource USING (id)
+    WHERE observed AND NOT EXISTS (SELECT FROM ${merged} AS merged WHERE id = touched.id AND observed)`);
   await tx.execute(sql`
     UPDATE resource SET observed = false, observed_since = NULL, retired_at = ${at}, words = '{}'
-    FROM touched
+    FROM ${touched} AS touched
     WHERE resource.id = touched.id AND retired_at IS NULL
-      AND NOT EXISTS (SELECT FROM merged WHERE id = touched.id)`);
+      AND NOT EXISTS (SELECT FROM ${merged} AS merged WHERE id = touched.id)`);
 }
 
-async function writeResources(tx: Transaction, at: Date): Promise<void> {
+async function writeResources(tx: Transaction, merged: Rows, at: Date): Promise<void> {
   const now = sql`CASE WHEN merged.observed THEN ${at}::timestamptz END`;
   const updated = await tx.execute(sql`
     UPDATE resource SET
@@ -115,7 +151,7 @@ async function writeResources(tx: Transaction, at: Date): Promise<void> {
       name = merged.properties ->> 'name',
       first_observed = coalesce(first_observed, ${now}),
       observed_since = CASE WHEN merged.observed THEN coalesce(observed_since, ${at}) END
-    FROM merged
+    FROM ${merged} AS merged
     WHERE resource.id = merged.id AND NOT is_new
       AND (retired_at IS NOT NULL
         OR (resource.observed, resource.properties) <> (merged.observed, merged.properties))`);
@@ -124,20 +160,19 @@ async function writeResources(tx: Transaction, at: Date): Promise<void> {
       (id, uri, observed, parent_id, properties, words, type, name, first_observed, observed_since)
     SELECT id, uri, observed, parent_id, properties, words,
            properties ->> 'type', properties ->> 'name', ${now}, ${now}
-    FROM merged WHERE is_new`);
+    FROM ${merged} AS merged WHERE is_new`);
   await refreshStatistics(tx, 'resource', updated + inserted);
 }
 
-async function writeColumns(tx: Transaction): Promise<void> {
-  await tx.execute(sql`
-    DELETE FROM resource_column
-    WHERE resource_id IN (SELECT id FROM merged WHERE observed AND NOT is_new)`);
+/** Replaces the column facts of `staleIds` with those of the field-like ones among `resources`. */
+export async function writeColumns(tx: Transaction, staleIds: Sql, resources: Sql): Promise<void> {
+  await tx.execute(sql`DELETE FROM resource_column WHERE resource_id IN (${staleIds})`);
   const written = await tx.execute(sql`
     INSERT INTO resource_column
       (resource_id, ordinal, is_dimension, native_data_type, normalized_data_type, alias, kind)
     SELECT id, (properties -> 'ordinal_position')::int, (properties -> 'is_dimension')::boolean,
            properties ->> 'native_data_type', properties ->> 'normalized_data_type',
            properties ->> 'alias', properties ->> 'column_kind'
-    FROM merged WHERE observed AND properties ->> 'type' = ANY(${FIELD_TYPES})`);
+    FROM (${resources}) AS it WHERE properties ->> 'type' = ANY(${FIELD_TYPES})`);
   await refreshStatistics(tx, 'resource_column', written);
 }

@@ -1,9 +1,9 @@
 import type { Transaction } from '../../db/Database';
-import { empty, sql } from '../../db/sql';
-import { createTemp } from './createTemp';
-import { unpackBatches } from './unpackBatches';
+import { empty, sql, type Sql } from '../../db/sql';
+import { keepRows, type Rows } from './keepRows';
+import { unpackBatches, type Unpacked } from './unpackBatches';
 
-/** What is retired unless it was sent again. */
+/** The scopes in which a run retires whatever it did not send again. */
 export interface Coverage {
   scopeIds: number[];
   /** Retire only what was last seen before this. Left out, it is a snapshot of the scopes. */
@@ -12,36 +12,61 @@ export interface Coverage {
   deletedSourceId?: number;
 }
 
-/**
- * Works out what the staged batches of a run would change, without changing it. The plan is a set
- * of temporary tables, which `reportChanges` and `writeChanges` read:
- *
- *   sent           every claim of the run, beside the hash that is stored for it
- *   named          every URI that a changed claim or a usage record names, with its id
- *   changed        the claims to store
- *   removed        the claims to retire
- *   opening        the edges to open
- *   closing        the edges to close
- *   stated_usage   the usage records, beside the count that is stored for each
- */
+/** What a run would change. It is good until its transaction ends. */
+export interface Plan extends Unpacked {
+  coverage: Coverage;
+  /** Every URI that a changed claim or a usage record names, with its id. */
+  named: Rows;
+  /** The claims to store, and those to retire. */
+  changed: Rows;
+  removed: Rows;
+  /** Selects the stored claims that are replaced or retired. */
+  outgoing: Sql;
+  /** Selects the resources whose merged properties the changed and removed claims may alter. */
+  affected: Sql;
+  /** The edges to open, and those to close. */
+  opening: Rows;
+  closing: Rows;
+  /** The usage records, beside the count that is stored for each. */
+  usage: Rows;
+}
+
+/** Up to this many claims, each is checked for whether it can alter its resource at all. */
+export const CHECKED_CLAIMS = 10_000;
+
+/** Works out what the staged batches of a run would change, and writes nothing. */
 export async function planChanges(
   tx: Transaction,
   runId: number,
   coverage: Coverage,
-): Promise<void> {
+): Promise<Plan> {
   await tx.execute(sql`SET LOCAL work_mem = '128MB'; SET LOCAL default_statistics_target = 10`);
-  await unpackBatches(tx, runId);
-  await planIds(tx);
-  await planClaims(tx, coverage);
-  await planEdges(tx);
-  await planUsage(tx);
+  const unpacked = await unpackBatches(tx, runId);
+  const named = await planIds(tx, unpacked);
+  const changed = await planChanged(tx, unpacked, named);
+  const removed = await planRemoved(tx, unpacked, coverage);
+  const outgoing = sql`
+    SELECT resource_id, scope_id FROM ${changed} AS changed WHERE replaces
+    UNION ALL SELECT resource_id, scope_id FROM ${removed} AS removed`;
+  const claims = { ...unpacked, named, changed, removed, outgoing };
+  return {
+    ...claims,
+    coverage,
+    affected: await planAffected(tx, claims),
+    ...(await planEdges(tx, claims)),
+    usage: await planUsage(tx, claims),
+  };
 }
 
+type PlannedClaims = Unpacked & Pick<Plan, 'named' | 'changed' | 'removed' | 'outgoing'>;
+
 /** New URIs are numbered on from the highest id, which the write lock holds still. */
-async function planIds(tx: Transaction): Promise<void> {
-  await createTemp(
+function planIds(tx: Transaction, unpacked: Unpacked): Promise<Rows> {
+  const { sent, sentEdges, sentHints, sentUsage } = unpacked;
+  return keepRows(
     tx,
-    'named',
+    Math.max(sent.count, sentEdges.count, sentUsage.count),
+    'uri text, is_new boolean, id int',
     sql`
       SELECT uri, resource.id IS NULL AS is_new, coalesce(
         resource.id,
@@ -49,39 +74,47 @@ async function planIds(tx: Transaction): Promise<void> {
           + count(*) FILTER (WHERE resource.id IS NULL) OVER (ORDER BY uri ROWS UNBOUNDED PRECEDING)
       )::int AS id
       FROM (
-        SELECT unnest(ARRAY[uri, parent_uri]) AS uri FROM sent WHERE properties IS NOT NULL
-        UNION SELECT unnest(ARRAY[from_uri, to_uri]) FROM sent_edge
-        UNION SELECT uri FROM sent_hint
-        UNION SELECT unnest(ARRAY[user_uri, resource_uri]) FROM sent_usage
+        SELECT unnest(ARRAY[uri, parent_uri]) AS uri FROM ${sent} AS it WHERE properties IS NOT NULL
+        UNION SELECT unnest(ARRAY[from_uri, to_uri]) FROM ${sentEdges} AS it
+        UNION SELECT uri FROM ${sentHints} AS it
+        UNION SELECT unnest(ARRAY[user_uri, resource_uri]) FROM ${sentUsage} AS it
       ) AS mentioned
       LEFT JOIN resource USING (uri)
       WHERE uri IS NOT NULL`,
   );
 }
 
-async function planClaims(tx: Transaction, { scopeIds, unseenSince }: Coverage): Promise<void> {
-  await createTemp(
+function planChanged(tx: Transaction, { sent }: Unpacked, named: Rows): Promise<Rows> {
+  return keepRows(
     tx,
-    'changed',
+    named.count,
+    `resource_id int, scope_id int, position int, parent_id int, hash uuid, replaces boolean,
+     properties jsonb`,
     sql`
       SELECT self.id AS resource_id, scope_id, position, parent.id AS parent_id, hash,
              stored_hash IS NOT NULL AS replaces, properties
-      FROM sent
-      JOIN named self USING (uri)
-      LEFT JOIN named parent ON parent.uri = sent.parent_uri
+      FROM ${sent} AS sent
+      JOIN ${named} AS self USING (uri)
+      LEFT JOIN ${named} AS parent ON parent.uri = sent.parent_uri
       WHERE properties IS NOT NULL`,
   );
+}
+
+function planRemoved(tx: Transaction, { sent }: Unpacked, coverage: Coverage): Promise<Rows> {
+  const { scopeIds, unseenSince } = coverage;
   const unseen = sql`AND greatest(seen_at, scope.snapshot_at) < ${unseenSince}`;
-  await createTemp(
+  return keepRows(
     tx,
-    'removed',
+    scopeIds.length && scopeIds.length + sent.count,
+    'resource_id int, scope_id int',
     sql`
       WITH unsent AS (
         SELECT resource_id, scope_id, scope.source_id, scope.name, scope.origin
         FROM observation JOIN scope ON scope.id = scope_id
-        WHERE scope_id = ANY(${scopeIds}) ${unseenSince ? unseen : empty}
+        WHERE scope_id = ANY(${scopeIds}) AND scope.id = ANY(${scopeIds})
+          ${unseenSince ? unseen : empty}
           AND NOT EXISTS (
-            SELECT FROM sent
+            SELECT FROM ${sent} AS sent
             WHERE (resource_id, scope_id) = (observation.resource_id, observation.scope_id))
       )
       SELECT resource_id, scope_id FROM unsent
@@ -95,55 +128,108 @@ async function planClaims(tx: Transaction, { scopeIds, unseenSince }: Coverage):
   );
 }
 
+/**
+ * Thousands of scopes may say the same of one resource, as every job does of its schema. A claim
+ * makes no difference, coming or going, while a stronger one of its source has equal properties and
+ * stays. The search for such a claim starts at the newest and mostly ends at once, where merging
+ * would read them all.
+ */
+async function planAffected(tx: Transaction, claims: PlannedClaims): Promise<Sql> {
+  const { changed, removed, outgoing } = claims;
+  const count = changed.count + removed.count;
+  if (count > CHECKED_CLAIMS) {
+    return sql`
+      SELECT resource_id FROM ${changed} AS it UNION ALL SELECT resource_id FROM ${removed} AS it`;
+  }
+  const affected = await keepRows(
+    tx,
+    count,
+    'resource_id int',
+    sql`
+      SELECT DISTINCT resource_id FROM (
+        SELECT resource_id, scope_id, properties FROM ${changed} AS changed
+        UNION ALL SELECT resource_id, scope_id, properties
+        FROM (${outgoing}) AS outgoing JOIN observation USING (resource_id, scope_id)
+      ) AS claim
+      WHERE NOT EXISTS (
+        SELECT FROM (
+          SELECT scope_id, properties FROM observation WHERE resource_id = claim.resource_id
+          ORDER BY scope_id DESC OFFSET 0
+        ) AS twin
+        WHERE CASE WHEN twin.properties = claim.properties THEN
+          ${outranks(sql`twin.scope_id`, sql`claim.scope_id`)}
+          AND (claim.resource_id, twin.scope_id) NOT IN (${outgoing}) END
+        OFFSET 0)`,
+  );
+  return sql`SELECT resource_id FROM ${affected} AS affected`;
+}
+
+/** The condition that one scope comes before another of the same source, whatever its priority. */
+export function outranks(strongerId: Sql, weakerId: Sql): Sql {
+  return sql`EXISTS (
+    SELECT FROM scope stronger, scope weaker
+    WHERE stronger.id = ${strongerId} AND weaker.id = ${weakerId}
+      AND (stronger.source_id = weaker.source_id AND stronger.origin = weaker.origin
+           AND stronger.name < weaker.name) IS TRUE
+    OFFSET 0)`;
+}
+
 /** An edge that is stated again just as it stands is neither closed nor opened. */
-async function planEdges(tx: Transaction): Promise<void> {
-  await createTemp(
+async function planEdges(
+  tx: Transaction,
+  { sentEdges, named, changed, removed, outgoing }: PlannedClaims,
+): Promise<Pick<Plan, 'opening' | 'closing'>> {
+  const columns = `declarer_id int, scope_id int, kind edge_kind, from_id int, to_id int, role text,
+    clauses text[]`;
+  const stated = await keepRows(
     tx,
-    'opening',
+    sentEdges.count,
+    columns,
     sql`
-      SELECT resource_id AS declarer_id, scope_id, kind, role, clauses,
-             coalesce(from_end.id, resource_id) AS from_id, coalesce(to_end.id, resource_id) AS to_id
-      FROM sent_edge
-      JOIN changed USING (position)
-      LEFT JOIN named from_end ON from_end.uri = from_uri
-      LEFT JOIN named to_end ON to_end.uri = to_uri`,
+      SELECT resource_id AS declarer_id, scope_id, kind, coalesce(from_end.id, resource_id) AS from_id,
+             coalesce(to_end.id, resource_id) AS to_id, role, clauses
+      FROM ${sentEdges} AS sent
+      JOIN ${changed} AS changed USING (position)
+      LEFT JOIN ${named} AS from_end ON from_end.uri = from_uri
+      LEFT JOIN ${named} AS to_end ON to_end.uri = to_uri`,
   );
-  await createTemp(
+  const storedColumns = `${columns}, opened_revision int`;
+  const stored = await keepRows(
     tx,
-    'closing',
+    changed.count + removed.count,
+    storedColumns,
     sql`
-      SELECT declarer_id, edge.scope_id, kind, from_id, to_id, opened_revision, role, clauses
-      FROM (${OUTGOING}) AS outgoing
-      JOIN edge ON (declarer_id, edge.scope_id) = (resource_id, outgoing.scope_id)
-      WHERE closed_revision IS NULL`,
+      SELECT edge.* FROM (${outgoing}) AS outgoing, LATERAL (
+        SELECT declarer_id, scope_id, kind, from_id, to_id, role, clauses, opened_revision FROM edge
+        WHERE closed_revision IS NULL AND declarer_id = resource_id AND scope_id = outgoing.scope_id
+        OFFSET 0) AS edge`,
   );
-  await tx.execute(sql`
-    WITH restated AS (
-      DELETE FROM opening o USING closing c
-      WHERE (o.declarer_id, o.scope_id, o.kind, o.from_id, o.to_id)
-          = (c.declarer_id, c.scope_id, c.kind, c.from_id, c.to_id)
-        AND (o.role, o.clauses) IS NOT DISTINCT FROM (c.role, c.clauses)
-      RETURNING c.ctid AS closing_row
-    )
-    DELETE FROM closing USING restated WHERE closing.ctid = closing_row`);
+  if (stated.count === 0 || stored.count === 0) return { opening: stated, closing: stored };
+
+  const except = (these: Rows, those: Rows): Sql => sql`
+    SELECT * FROM ${these} AS it WHERE NOT EXISTS (
+      SELECT FROM ${those} AS other
+      WHERE (declarer_id, scope_id, kind, from_id, to_id)
+          = (it.declarer_id, it.scope_id, it.kind, it.from_id, it.to_id)
+        AND (role, clauses) IS NOT DISTINCT FROM (it.role, it.clauses))`;
+  return {
+    opening: await keepRows(tx, stated.count, columns, except(stated, stored)),
+    closing: await keepRows(tx, stored.count, storedColumns, except(stored, stated)),
+  };
 }
 
-async function planUsage(tx: Transaction): Promise<void> {
-  await createTemp(
+function planUsage(tx: Transaction, { sentUsage, named }: PlannedClaims): Promise<Rows> {
+  return keepRows(
     tx,
-    'stated_usage',
+    sentUsage.count,
+    'resource_id int, user_id int, at timestamptz, source_id int, count int, stored_count int',
     sql`
-      SELECT used.id AS resource_id, who.id AS user_id, sent_usage.at, sent_usage.source_id,
-             sent_usage.count, usage.count AS stored_count
-      FROM sent_usage
-      JOIN named used ON used.uri = resource_uri
-      JOIN named who ON who.uri = user_uri
+      SELECT used.id AS resource_id, who.id AS user_id, sent.at, sent.source_id,
+             sent.count, usage.count AS stored_count
+      FROM ${sentUsage} AS sent
+      JOIN ${named} AS used ON used.uri = resource_uri
+      JOIN ${named} AS who ON who.uri = user_uri
       LEFT JOIN usage ON (usage.resource_id, usage.user_id, usage.at, usage.source_id)
-                       = (used.id, who.id, sent_usage.at, sent_usage.source_id)`,
+                       = (used.id, who.id, sent.at, sent.source_id)`,
   );
 }
-
-/** The stored claims that a plan replaces or retires. */
-export const OUTGOING = sql`
-  SELECT resource_id, scope_id FROM changed WHERE replaces
-  UNION ALL SELECT resource_id, scope_id FROM removed`;

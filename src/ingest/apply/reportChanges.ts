@@ -1,7 +1,7 @@
 import type { Transaction } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
-import { createTemp } from './createTemp';
-import { OUTGOING } from './planChanges';
+import { keepRows, type Rows } from './keepRows';
+import type { Plan } from './planChanges';
 
 export interface RunCounts {
   created: number;
@@ -16,49 +16,116 @@ export interface ReportedRun {
   dryRun: boolean;
 }
 
-/** Stores what a plan adds to, changes in and removes from its source's claims, and counts it. */
-export async function reportChanges(tx: Transaction, run: ReportedRun): Promise<RunCounts> {
-  const scopes = sql`SELECT id FROM scope WHERE source_id = ${run.sourceId}`;
-  await compareClaims(tx, scopes);
-  await tx.execute(sql`
-    INSERT INTO run_change (run_id, position, change, edge_kind, resource_id, to_id, detail)
-    SELECT ${run.id}, row_number() OVER (), *
-    FROM ((${resourceChanges()}) UNION ALL (${edgeChanges(notStatedElsewhere(scopes))})) AS change`);
-  if (run.dryRun) await replaceUnusedIds(tx, run.id);
-  return countRecords(tx, run.sourceId);
+export interface Report {
+  counts: RunCounts;
+  /** The source's properties for each affected resource that it claimed, before and after the plan. */
+  compared: Rows;
 }
 
-/** The table `compared`: the source's word on each resource it claimed, before and after the plan. */
-async function compareClaims(tx: Transaction, scopes: Sql): Promise<void> {
-  await createTemp(
+/** Stores what a plan adds to, changes in and removes from its source's claims, and counts it. */
+export async function reportChanges(
+  tx: Transaction,
+  plan: Plan,
+  run: ReportedRun,
+): Promise<Report> {
+  await reportRepeats(tx, plan, run.id);
+  const compared = await compareClaims(tx, plan, run.sourceId);
+  const edges = edgeChanges(plan, notStatedElsewhere(plan, run.sourceId));
+  const changes = sql`(${resourceChanges(plan, compared)}) UNION ALL (${edges})`;
+  await insertChanges(tx, plan, run, sql`0`, changes);
+  return { counts: await countRecords(tx, plan, run.sourceId), compared };
+}
+
+/**
+ * Numbers changes on from `after`, and stores them. The ids that a dry run planned will go to other
+ * URIs, so its report keeps the URIs instead.
+ */
+export async function insertChanges(
+  tx: Transaction,
+  { named }: Plan,
+  run: Pick<ReportedRun, 'id' | 'dryRun'>,
+  after: Sql,
+  changes: Sql,
+): Promise<void> {
+  const numbered = sql`
+    SELECT ${run.id}::int AS run_id, row_number() OVER () + (${after}) AS position, *
+    FROM (${changes}) AS it (change, edge_kind, resource_id, to_id, detail)`;
+  const byUri = sql`
+    SELECT run_id, position, change, edge_kind,
+           CASE WHEN subject.id IS NULL THEN resource_id END, CASE WHEN target.id IS NULL THEN to_id END,
+           coalesce(detail, '{}')
+             || jsonb_strip_nulls(jsonb_build_object('uri', subject.uri, 'toUri', target.uri))
+    FROM (${numbered}) AS it
+    LEFT JOIN ${named} AS subject ON subject.id = resource_id AND subject.is_new
+    LEFT JOIN ${named} AS target ON target.id = to_id AND target.is_new`;
+  await tx.execute(sql`
+    INSERT INTO run_change (run_id, position, change, edge_kind, resource_id, to_id, detail)
+    ${run.dryRun ? byUri : numbered}`);
+}
+
+async function reportRepeats(tx: Transaction, plan: Plan, runId: number): Promise<void> {
+  const { sent, repeatedClaims, repeatedUsage } = plan;
+  if (repeatedClaims.count + repeatedUsage.count === 0) return;
+  await tx.execute(sql`
+    WITH compared AS (
+      SELECT dropped.*, coalesce(kept.spelling, kept.uri) AS kept_spelling
+      FROM ${repeatedClaims} AS dropped
+      JOIN ${sent} AS kept ON kept.position = last
+      JOIN scope ON scope.id = dropped.scope_id AND origin = 'declared'
+    )
+    INSERT INTO run_problem (run_id, severity, index, uri, code, message)
+    SELECT ${runId}, 'WARNING', position, uri,
+           CASE WHEN spelling = kept_spelling THEN 'DUPLICATE_URI' ELSE 'FOLDED_URI' END,
+           CASE WHEN spelling = kept_spelling THEN 'This URI is sent more than once.'
+                ELSE format('%s and %s are the same URI.', to_json(spelling), to_json(kept_spelling))
+           END || format(' The last record, at position %s, stands.', last)
+    FROM compared`);
+  await tx.execute(sql`
+    INSERT INTO run_problem (run_id, severity, index, uri, code, message)
+    SELECT ${runId}, 'WARNING', position, resource_uri, 'DUPLICATE_USAGE',
+           'A later record has the same user, resource and time, and replaces this one. '
+           || 'To add them up, send one record with their total as its count.'
+    FROM ${repeatedUsage} AS dropped`);
+}
+
+/** A claim that equals the one ranked just before it adds nothing, and is not merged. */
+function compareClaims(tx: Transaction, plan: Plan, sourceId: number): Promise<Rows> {
+  const { changed, removed, outgoing, affected } = plan;
+  return keepRows(
     tx,
-    'compared',
+    changed.count + removed.count,
+    'resource_id int, before jsonb, after jsonb, declared boolean',
     sql`
       WITH stored AS (
-        SELECT resource_id, scope_id, properties, outgoing.scope_id IS NULL AS stays
-        FROM observation LEFT JOIN (${OUTGOING}) AS outgoing USING (resource_id, scope_id)
-        WHERE scope_id IN (${scopes})
-          AND resource_id IN (SELECT resource_id FROM changed UNION SELECT resource_id FROM removed)
+        SELECT resource_id, origin, name, properties, outgoing.scope_id IS NULL AS stays
+        FROM observation JOIN scope ON scope.id = scope_id
+        LEFT JOIN (${outgoing}) AS outgoing USING (resource_id, scope_id)
+        WHERE (source_id = ${sourceId}) IS TRUE AND resource_id IN (${affected})
       )
       SELECT resource_id,
-             merge_claims(properties ORDER BY origin, name) FILTER (WHERE was) AS before,
-             merge_claims(properties ORDER BY origin, name) FILTER (WHERE stays) AS after,
+             merge_claims(properties ORDER BY origin, name) FILTER (WHERE was AND adds) AS before,
+             merge_claims(properties ORDER BY origin, name) FILTER (WHERE stays AND adds) AS after,
              bool_or(was AND origin = 'declared') AS declared
       FROM (
-        SELECT *, true AS was FROM stored
-        UNION ALL
-        SELECT resource_id, scope_id, properties, true, false FROM changed
-        WHERE resource_id IN (SELECT resource_id FROM stored)
+        SELECT *, properties IS DISTINCT FROM lag(properties)
+          OVER (PARTITION BY resource_id, was, stays ORDER BY origin, name) AS adds
+        FROM (
+          SELECT *, true AS was FROM stored
+          UNION ALL
+          SELECT resource_id, origin, name, properties, true, false
+          FROM ${changed} AS changed JOIN scope ON scope.id = scope_id
+          WHERE resource_id IN (SELECT resource_id FROM stored)
+        ) AS claim
       ) AS claim
-      JOIN scope ON scope.id = scope_id
       GROUP BY resource_id`,
   );
 }
 
-function resourceChanges(): Sql {
+function resourceChanges({ affected }: Plan, compared: Rows): Sql {
   return sql`
     (SELECT 'ADDED'::change, NULL::edge_kind, resource_id, NULL::int, NULL::jsonb
-     FROM changed WHERE NOT EXISTS (SELECT FROM compared WHERE resource_id = changed.resource_id)
+     FROM (${affected}) AS it
+     WHERE NOT EXISTS (SELECT FROM ${compared} AS compared WHERE resource_id = it.resource_id)
      GROUP BY resource_id ORDER BY resource_id)
     UNION ALL
     (SELECT CASE WHEN after IS NULL THEN 'REMOVED' ELSE 'CHANGED' END::change,
@@ -70,17 +137,21 @@ function resourceChanges(): Sql {
               'properties', ARRAY(
                 SELECT key FROM jsonb_object_keys(before || after) AS key
                 WHERE before -> key IS DISTINCT FROM after -> key ORDER BY key)))
-     FROM compared WHERE before IS DISTINCT FROM after ORDER BY resource_id)`;
+     FROM ${compared} AS compared WHERE before IS DISTINCT FROM after ORDER BY resource_id)`;
 }
 
 /** Rows of run_change for the planned edges, named `it`, that meet a condition. */
-export function edgeChanges(condition: Sql): Sql {
+export function edgeChanges(
+  { opening, closing }: Plan,
+  condition: Sql,
+  detail: Sql = sql`NULL::jsonb`,
+): Sql {
   return sql`
     SELECT CASE WHEN bool_and(opens) THEN 'ADDED' WHEN bool_or(opens) THEN 'CHANGED'
-                ELSE 'REMOVED' END::change, kind, from_id, to_id, NULL::jsonb
+                ELSE 'REMOVED' END::change, kind, from_id, to_id, ${detail}
     FROM (
-      SELECT scope_id, kind, from_id, to_id, true AS opens FROM opening
-      UNION ALL SELECT scope_id, kind, from_id, to_id, false FROM closing
+      SELECT scope_id, kind, from_id, to_id, true AS opens FROM ${opening} AS opening
+      UNION ALL SELECT scope_id, kind, from_id, to_id, false FROM ${closing} AS closing
     ) AS it
     WHERE ${condition}
     GROUP BY kind, from_id, to_id
@@ -88,40 +159,30 @@ export function edgeChanges(condition: Sql): Sql {
 }
 
 /** Leaves out an edge that another of the source's claims states both before and after. */
-function notStatedElsewhere(scopes: Sql): Sql {
+function notStatedElsewhere({ closing }: Plan, sourceId: number): Sql {
   return sql`
     NOT EXISTS (
       SELECT FROM edge
-      WHERE (kind, from_id, to_id) = (it.kind, it.from_id, it.to_id)
-        AND closed_revision IS NULL AND scope_id IN (${scopes})
+      WHERE (kind, from_id, to_id) = (it.kind, it.from_id, it.to_id) AND closed_revision IS NULL
+        AND EXISTS (SELECT FROM scope WHERE id = edge.scope_id AND (source_id = ${sourceId}) IS TRUE)
         AND NOT EXISTS (
-          SELECT FROM closing
+          SELECT FROM ${closing} AS closing
           WHERE (declarer_id, scope_id, kind, from_id, to_id)
               = (edge.declarer_id, edge.scope_id, edge.kind, edge.from_id, edge.to_id)))`;
 }
 
-/** The ids that a dry run planned will go to other URIs, so its report keeps the URIs instead. */
-async function replaceUnusedIds(tx: Transaction, runId: number): Promise<void> {
-  await tx.execute(sql`
-    UPDATE run_change SET resource_id = NULL, detail = jsonb_build_object('uri', uri)
-    FROM named WHERE run_id = ${runId} AND named.id = resource_id AND is_new`);
-  await tx.execute(sql`
-    UPDATE run_change
-    SET to_id = NULL, detail = coalesce(detail, '{}') || jsonb_build_object('toUri', uri)
-    FROM named WHERE run_id = ${runId} AND named.id = to_id AND is_new`);
-}
-
-async function countRecords(tx: Transaction, sourceId: number): Promise<RunCounts> {
+async function countRecords(tx: Transaction, plan: Plan, sourceId: number): Promise<RunCounts> {
+  const { sent, removed, usage } = plan;
   const declared = sql`
-    scope_id IN (SELECT id FROM scope WHERE source_id = ${sourceId} AND origin = 'declared')`;
+    JOIN scope ON scope.id = scope_id AND (source_id = ${sourceId} AND origin = 'declared') IS TRUE`;
   const [counts] = await tx.query<RunCounts>(sql`
     SELECT count(*) FILTER (WHERE same IS NULL)::int AS created,
            count(*) FILTER (WHERE NOT same)::int AS updated,
            count(*) FILTER (WHERE same)::int AS unchanged,
-           (SELECT count(*)::int FROM removed WHERE ${declared}) AS removed
+           (SELECT count(*)::int FROM ${removed} AS removed ${declared}) AS removed
     FROM (
-      SELECT hash = stored_hash AS same FROM sent WHERE hash IS NOT NULL AND ${declared}
-      UNION ALL SELECT count = stored_count FROM stated_usage
+      SELECT hash = stored_hash AS same FROM ${sent} AS sent ${declared} WHERE hash IS NOT NULL
+      UNION ALL SELECT count = stored_count FROM ${usage} AS usage
     ) AS record`);
   return counts;
 }

@@ -1,6 +1,8 @@
 import type { Transaction } from '../../db/Database';
 import { FIELD_TYPES } from '../../db/fieldTypes';
 import { sql } from '../../db/sql';
+import type { Plan } from './planChanges';
+import type { Report } from './reportChanges';
 
 const SMALLEST_GUARDED_SOURCE = 20;
 const REMEDY = 'Nothing was changed. If that is intended, send it again with force (--force).';
@@ -8,12 +10,16 @@ const REMEDY = 'Nothing was changed. If that is intended, send it again with for
 /** Why a planned and reported snapshot looks like an accident, if it does. */
 export async function snapshotRefusal(
   tx: Transaction,
+  { sent }: Plan,
+  { compared }: Report,
   sourceId: number,
 ): Promise<string | undefined> {
   const scopes = sql`SELECT id FROM scope WHERE source_id = ${sourceId} AND origin = 'declared'`;
   const [{ empty, retired }] = await tx.query<{ empty: boolean; retired: number }>(sql`
-    SELECT NOT EXISTS (SELECT FROM sent WHERE scope_id IN (${scopes})) AS empty, count(*)::int AS retired
-    FROM compared WHERE declared AND after IS NULL AND before ->> 'type' <> ALL(${FIELD_TYPES})`);
+    SELECT NOT EXISTS (SELECT FROM ${sent} AS sent
+      WHERE (SELECT origin FROM scope WHERE id = scope_id) = 'declared') AS empty, count(*)::int AS retired
+    FROM ${compared} AS compared
+    WHERE declared AND after IS NULL AND before ->> 'type' <> ALL(${FIELD_TYPES})`);
   if (empty) return `The snapshot holds no observation. ${REMEDY}`;
   if (retired * 2 <= SMALLEST_GUARDED_SOURCE) return undefined;
 

@@ -1,15 +1,79 @@
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
-import { createTemp } from './createTemp';
+import { keepRows, type Rows } from './keepRows';
+
+/** What a run has staged, by URI. */
+export interface Unpacked {
+  /** Every claim, beside the hash that is stored for it. Only a changed one has properties. */
+  sent: Rows;
+  sentEdges: Rows;
+  sentHints: Rows;
+  sentUsage: Rows;
+  /** Records that a later one replaces, and which the rows above leave out. */
+  repeatedClaims: Rows;
+  repeatedUsage: Rows;
+}
+
+const SENT = `position int, scope_id int, resource_id int, hash uuid, stored_hash uuid, uri text,
+  spelling text, properties jsonb, parent_uri text`;
+const USAGE = `position int, source_id int, user_uri text, resource_uri text, at timestamptz,
+  count int`;
 
 /**
- * Turns a run's batches into the tables sent, sent_edge, sent_hint and sent_usage. A claim whose
- * hash is already stored costs nothing more: its properties, edges and hints are left packed.
+ * Turns a run's batches into rows. A claim whose hash is already stored costs nothing more: its
+ * properties, edges and hints are left packed.
  */
-export async function unpackBatches(tx: Transaction, runId: number): Promise<void> {
-  await createTemp(
+export async function unpackBatches(tx: Transaction, runId: number): Promise<Unpacked> {
+  const [staged] = await tx.query<Record<'claims' | 'edges' | 'hints' | 'usage', number>>(sql`
+    SELECT coalesce(sum(cardinality(positions)), 0)::int AS claims,
+           coalesce(sum(cardinality(edge_positions)), 0)::int AS edges,
+           coalesce(sum(cardinality(hint_positions)), 0)::int AS hints,
+           coalesce(sum(cardinality(usage_positions)), 0)::int AS usage
+    FROM staged_batch WHERE run_id = ${runId}`);
+  const { sent, repeatedClaims } = await unpackClaims(tx, runId, staged.claims);
+
+  const ofChangedClaims = sql`
+    WHERE run_id = ${runId} AND first_position + it.position
+      IN (SELECT position FROM ${sent} AS sent WHERE properties IS NOT NULL)`;
+  const sentEdges = await keepRows(
     tx,
-    'sent',
+    staged.edges,
+    'position int, kind edge_kind, from_uri text, to_uri text, role text, clauses text[]',
+    sql`
+      SELECT first_position + position AS position, kind, from_uri, to_uri, role,
+             string_to_array(clauses, ',') AS clauses
+      FROM staged_batch,
+        unnest(edge_positions, edge_kinds, edge_froms, edge_tos, edge_roles, edge_clauses)
+          AS it (position, kind, from_uri, to_uri, role, clauses)
+      ${ofChangedClaims}`,
+  );
+  const sentHints = await keepRows(
+    tx,
+    staged.hints,
+    'position int, uri text, type text, name text, parent_uri text',
+    sql`
+      SELECT first_position + position AS position, uri, type, name, parent_uri
+      FROM staged_batch, unnest(hint_positions, hint_uris, hint_types, hint_names, hint_parents)
+        AS it (position, uri, type, name, parent_uri)
+      ${ofChangedClaims}`,
+  );
+  const usage = await unpackUsage(tx, runId, staged.usage);
+  return { sent, sentEdges, sentHints, repeatedClaims, ...usage };
+}
+
+export async function discardBatches(tx: Transaction, runId: number): Promise<void> {
+  await tx.execute(sql`DELETE FROM staged_batch WHERE run_id = ${runId}`);
+}
+
+async function unpackClaims(
+  tx: Transaction,
+  runId: number,
+  count: number,
+): Promise<Pick<Unpacked, 'sent' | 'repeatedClaims'>> {
+  const all = await keepRows(
+    tx,
+    count,
+    SENT,
     sql`
       SELECT *, (properties ->> 'parent_container') COLLATE "C" AS parent_uri
       FROM (
@@ -25,34 +89,30 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<voi
         WHERE run_id = ${runId}
       ) AS claim`,
   );
-  await dropRepeatedClaims(tx, runId);
+  const repeatedClaims = await keepRows(
+    tx,
+    Math.max(count - 1, 0),
+    'position int, last int, scope_id int, uri text, spelling text',
+    sql`
+      SELECT position, last, scope_id, uri, coalesce(spelling, uri) AS spelling
+      FROM ${all} AS sent JOIN (
+        SELECT scope_id, uri, max(position) AS last FROM ${all} AS sent WHERE hash IS NOT NULL
+        GROUP BY scope_id, uri HAVING count(*) > 1
+      ) AS repeated USING (scope_id, uri)
+      WHERE position < last AND hash IS NOT NULL`,
+  );
+  return { sent: await without(tx, SENT, all, repeatedClaims), repeatedClaims };
+}
 
-  const ofChangedClaims = sql`
-    WHERE run_id = ${runId}
-      AND first_position + it.position IN (SELECT position FROM sent WHERE properties IS NOT NULL)`;
-  await createTemp(
+async function unpackUsage(
+  tx: Transaction,
+  runId: number,
+  count: number,
+): Promise<Pick<Unpacked, 'sentUsage' | 'repeatedUsage'>> {
+  const all = await keepRows(
     tx,
-    'sent_edge',
-    sql`
-      SELECT first_position + position AS position, kind, from_uri, to_uri, role,
-             string_to_array(clauses, ',') AS clauses
-      FROM staged_batch,
-        unnest(edge_positions, edge_kinds, edge_froms, edge_tos, edge_roles, edge_clauses)
-          AS it (position, kind, from_uri, to_uri, role, clauses)
-      ${ofChangedClaims}`,
-  );
-  await createTemp(
-    tx,
-    'sent_hint',
-    sql`
-      SELECT first_position + position AS position, uri, type, name, parent_uri
-      FROM staged_batch, unnest(hint_positions, hint_uris, hint_types, hint_names, hint_parents)
-        AS it (position, uri, type, name, parent_uri)
-      ${ofChangedClaims}`,
-  );
-  await createTemp(
-    tx,
-    'sent_usage',
+    count,
+    USAGE,
     sql`
       SELECT first_position + position AS position, source_id, user_uri, resource_uri, at, count
       FROM staged_batch JOIN run ON run.id = run_id,
@@ -60,49 +120,24 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<voi
           AS it (position, user_uri, resource_uri, at, count)
       WHERE run_id = ${runId}`,
   );
-  await dropRepeatedUsage(tx, runId);
-  await tx.execute(sql`DELETE FROM staged_batch WHERE run_id = ${runId}`);
-}
-
-async function dropRepeatedClaims(tx: Transaction, runId: number): Promise<void> {
-  await tx.execute(sql`
-    WITH repeated AS (
-      SELECT scope_id, uri, max(position) AS last FROM sent WHERE hash IS NOT NULL
-      GROUP BY scope_id, uri HAVING count(*) > 1
-    ), dropped AS (
-      DELETE FROM sent USING repeated
-      WHERE (sent.scope_id, sent.uri) = (repeated.scope_id, repeated.uri)
-        AND position < last AND hash IS NOT NULL
-      RETURNING position, last, sent.scope_id, sent.uri, coalesce(spelling, sent.uri) AS spelling
-    ), compared AS (
-      SELECT dropped.*, coalesce(kept.spelling, kept.uri) AS kept_spelling
-      FROM dropped
-      JOIN sent kept ON kept.position = last
-      JOIN scope ON scope.id = dropped.scope_id AND origin = 'declared'
-    )
-    INSERT INTO run_problem (run_id, severity, index, uri, code, message)
-    SELECT ${runId}, 'WARNING', position, uri,
-           CASE WHEN spelling = kept_spelling THEN 'DUPLICATE_URI' ELSE 'FOLDED_URI' END,
-           CASE WHEN spelling = kept_spelling THEN 'This URI is sent more than once.'
-                ELSE format('%s and %s are the same URI.', to_json(spelling), to_json(kept_spelling))
-           END || format(' The last record, at position %s, stands.', last)
-    FROM compared`);
-}
-
-async function dropRepeatedUsage(tx: Transaction, runId: number): Promise<void> {
-  await tx.execute(sql`
-    WITH dropped AS (
-      DELETE FROM sent_usage early USING (
-        SELECT user_uri, resource_uri, at, max(position) AS last FROM sent_usage
+  const repeatedUsage = await keepRows(
+    tx,
+    Math.max(count - 1, 0),
+    'position int, resource_uri text',
+    sql`
+      SELECT position, resource_uri FROM ${all} AS sent JOIN (
+        SELECT user_uri, resource_uri, at, max(position) AS last FROM ${all} AS sent
         GROUP BY user_uri, resource_uri, at HAVING count(*) > 1
-      ) AS repeated
-      WHERE (early.user_uri, early.resource_uri, early.at)
-          = (repeated.user_uri, repeated.resource_uri, repeated.at) AND position < last
-      RETURNING position, early.resource_uri
-    )
-    INSERT INTO run_problem (run_id, severity, index, uri, code, message)
-    SELECT ${runId}, 'WARNING', position, resource_uri, 'DUPLICATE_USAGE',
-           'A later record has the same user, resource and time, and replaces this one. '
-           || 'To add them up, send one record with their total as its count.'
-    FROM dropped`);
+      ) AS repeated USING (user_uri, resource_uri, at)
+      WHERE position < last`,
+  );
+  return { sentUsage: await without(tx, USAGE, all, repeatedUsage), repeatedUsage };
+}
+
+async function without(tx: Transaction, columns: string, all: Rows, dropped: Rows): Promise<Rows> {
+  if (dropped.count === 0) return all;
+  const rest = sql`
+    SELECT * FROM ${all} AS sent
+    WHERE NOT EXISTS (SELECT FROM ${dropped} AS dropped WHERE position = sent.position)`;
+  return keepRows(tx, all.count - dropped.count, columns, rest);
 }

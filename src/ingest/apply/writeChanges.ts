@@ -1,94 +1,159 @@
 import type { Transaction } from '../../db/Database';
-import { sql } from '../../db/sql';
+import { sql, type Sql } from '../../db/sql';
 import { queueChangedSql } from '../infer/queueAnalysis';
-import { createTemp } from './createTemp';
+import { keepRows, type Rows } from './keepRows';
 import { markSeen } from './markSeen';
-import { mergeResources } from './mergeResources';
+import { isReferredTo, mergeResources, TOUCHED } from './mergeResources';
 import { nextRevision, type Revision } from './nextRevision';
-import { type Coverage, OUTGOING } from './planChanges';
+import { CHECKED_CLAIMS, outranks, type Plan } from './planChanges';
 import { refreshStatistics } from './refreshStatistics';
 
-/** Carries out a plan as the next revision. Analysis that it calls for reports to the run. */
+/**
+ * Carries out a plan as the next revision. Returns whether that queued SQL for analysis, which
+ * these runs then wait for, and which reports to the last of them.
+ */
 export async function writeChanges(
   tx: Transaction,
-  coverage: Coverage,
-  runId: number | null,
-): Promise<void> {
+  plan: Plan,
+  runIds: number[],
+): Promise<boolean> {
   const revision = await nextRevision(tx);
-  const touched = await findTouched(tx, coverage);
-  await markSeen(tx, coverage, revision);
-  await queueChangedSql(tx, runId);
-  await writeObservations(tx, revision);
-  await writeHints(tx);
-  await writeEdges(tx, revision);
-  await writeUsage(tx, coverage);
-  if (touched > 0) await mergeResources(tx, revision, runId);
+  const candidates = await findCandidates(tx, plan);
+  await markSeen(tx, plan, revision);
+  let queued = await queueChangedSql(tx, plan, runIds);
+  if (plan.changed.count + plan.removed.count > 0) {
+    await writeObservations(tx, plan, revision);
+    await writeHints(tx, plan);
+    await writeEdges(tx, plan, revision);
+  }
+  await writeUsage(tx, plan);
+  const touched = await dropUnaltered(tx, candidates);
+  queued += await mergeResources(tx, touched, revision, runIds);
+  return queued > 0;
 }
 
-/** The table `touched`: resources whose claims change, and unobserved ones whose references do. */
-function findTouched(tx: Transaction, { deletedSourceId }: Coverage): Promise<number> {
-  return createTemp(
+/**
+ * The resources whose claims change, and the unobserved ones whose references do. One that is not
+ * `certain` to change is a placeholder that keeps its hints, and changes only if it loses its last
+ * reference.
+ */
+function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
+  const { named, removed, outgoing, affected, closing } = plan;
+  const { deletedSourceId = null } = plan.coverage;
+  return keepRows(
     tx,
-    'touched',
+    named.count + removed.count + (deletedSourceId ? 1 : 0),
+    `${TOUCHED}, certain boolean`,
     sql`
-      WITH outgoing AS (${OUTGOING}), referred (id) AS (
-        SELECT id FROM named WHERE NOT is_new
-        UNION SELECT parent_id FROM outgoing JOIN observation USING (resource_id, scope_id)
-        UNION SELECT hint.resource_id FROM outgoing JOIN container_hint hint
-                ON (hint.declarer_id, hint.scope_id) = (outgoing.resource_id, outgoing.scope_id)
-        UNION SELECT from_id FROM closing
-        UNION SELECT to_id FROM closing
-        UNION SELECT resource_id FROM usage WHERE source_id = ${deletedSourceId ?? null}
+      WITH outgoing AS (${outgoing}), referred (id, certain) AS (
+        SELECT id, false FROM ${named} AS named WHERE NOT is_new
+        UNION SELECT parent_id, false FROM outgoing JOIN observation USING (resource_id, scope_id)
+        UNION (${hintedAt(plan)})
+        UNION SELECT unnest(ARRAY[from_id, to_id]), false FROM ${closing} AS closing
+        UNION SELECT resource_id, false FROM usage WHERE source_id = ${deletedSourceId}
       )
-      SELECT id, uri, is_new FROM named WHERE is_new
-      UNION ALL (
-        SELECT id, uri, false FROM resource
-        WHERE id IN (SELECT resource_id FROM changed UNION ALL SELECT resource_id FROM removed)
-        UNION SELECT id, uri, false FROM resource JOIN referred USING (id) WHERE NOT observed
-      )`,
+      SELECT id, uri, is_new, true AS certain FROM ${named} AS named WHERE is_new
+      UNION ALL
+      SELECT id, uri, false, bool_or(certain) FROM (
+        SELECT id, uri, true AS certain FROM resource WHERE id IN (${affected})
+        UNION ALL SELECT id, uri, certain OR retired_at IS NOT NULL
+        FROM resource JOIN referred USING (id) WHERE NOT observed
+      ) AS known
+      GROUP BY id, uri`,
   );
 }
 
-async function writeObservations(tx: Transaction, { at }: Revision): Promise<void> {
-  await tx.execute(sql`DELETE FROM observation WHERE (resource_id, scope_id) IN (${OUTGOING})`);
+/** The resources whose hints come or go. As with claims, a stronger and equal hint hides one. */
+function hintedAt({ sentHints, named, changed, removed, outgoing }: Plan): Sql {
+  const hasNoTwin = sql`
+    NOT EXISTS (
+      SELECT FROM (
+        SELECT * FROM container_hint WHERE resource_id = hint.resource_id
+        ORDER BY scope_id DESC OFFSET 0
+      ) AS twin
+      WHERE CASE WHEN (twin.type, twin.name, twin.parent_id)
+                      IS NOT DISTINCT FROM (hint.type, hint.name, hint.parent_id) THEN
+        (twin.scope_id = hint.scope_id OR ${outranks(sql`twin.scope_id`, sql`hint.scope_id`)})
+        AND (twin.declarer_id, twin.scope_id) NOT IN (${outgoing}) END
+      OFFSET 0)`;
+  return sql`
+    SELECT resource_id, ${changed.count + removed.count > CHECKED_CLAIMS ? sql`true` : hasNoTwin}
+    FROM (
+      SELECT scope_id, resource_id, type, name, parent_id
+      FROM (${plannedHints({ sentHints, named, changed })}) AS planned
+      UNION SELECT stored.scope_id, stored.resource_id, type, name, parent_id
+      FROM (${outgoing}) AS outgoing JOIN container_hint stored
+        ON (declarer_id, stored.scope_id) = (outgoing.resource_id, outgoing.scope_id)
+    ) AS hint`;
+}
+
+function plannedHints(plan: Pick<Plan, 'sentHints' | 'named' | 'changed'>): Sql {
+  return sql`
+    SELECT changed.resource_id AS declarer_id, scope_id, container.id AS resource_id, type, name,
+           parent.id AS parent_id
+    FROM ${plan.sentHints} AS sent
+    JOIN ${plan.changed} AS changed USING (position)
+    JOIN ${plan.named} AS container USING (uri)
+    LEFT JOIN ${plan.named} AS parent ON parent.uri = parent_uri`;
+}
+
+/** Among very many candidates, merging a few for nothing is quicker than copying the rest. */
+async function dropUnaltered(tx: Transaction, candidates: Rows): Promise<Rows> {
+  if (candidates.count > CHECKED_CLAIMS) return candidates;
+  const altered = sql`
+    SELECT id, uri, is_new FROM ${candidates} AS it
+    WHERE certain OR NOT (${isReferredTo(sql`it.id`)})`;
+  return keepRows(tx, candidates.count, TOUCHED, altered);
+}
+
+async function writeObservations(tx: Transaction, plan: Plan, { at }: Revision): Promise<void> {
+  await tx.execute(
+    sql`DELETE FROM observation WHERE (resource_id, scope_id) IN (${plan.outgoing})`,
+  );
   const written = await tx.execute(sql`
     INSERT INTO observation (resource_id, scope_id, hash, parent_id, seen_at, properties)
-    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM changed
+    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM ${plan.changed} AS changed
     ORDER BY resource_id`);
   await refreshStatistics(tx, 'observation', written);
 }
 
-async function writeHints(tx: Transaction): Promise<void> {
-  await tx.execute(sql`DELETE FROM container_hint WHERE (declarer_id, scope_id) IN (${OUTGOING})`);
+async function writeHints(tx: Transaction, plan: Plan): Promise<void> {
+  await tx.execute(
+    sql`DELETE FROM container_hint WHERE (declarer_id, scope_id) IN (${plan.outgoing})`,
+  );
+  if (plan.sentHints.count === 0) return;
   const written = await tx.execute(sql`
     INSERT INTO container_hint (declarer_id, scope_id, resource_id, type, name, parent_id)
-    SELECT changed.resource_id, scope_id, container.id, type, name, parent.id
-    FROM sent_hint
-    JOIN changed USING (position)
-    JOIN named container USING (uri)
-    LEFT JOIN named parent ON parent.uri = parent_uri`);
+    ${plannedHints(plan)}`);
   await refreshStatistics(tx, 'container_hint', written);
 }
 
-async function writeEdges(tx: Transaction, { number, at }: Revision): Promise<void> {
+async function writeEdges(tx: Transaction, plan: Plan, { number, at }: Revision): Promise<void> {
+  const { opening, closing } = plan;
+  if (closing.count > 0) {
+    await tx.execute(sql`
+      UPDATE edge SET valid_to = ${at}, closed_revision = ${number}
+      WHERE closed_revision IS NULL
+        AND (declarer_id, scope_id, kind, from_id, to_id, opened_revision) IN (
+          SELECT declarer_id, scope_id, kind, from_id, to_id, opened_revision FROM ${closing} AS it)`);
+  }
+  if (opening.count === 0) return;
   await tx.execute(sql`
-    UPDATE edge SET valid_to = ${at}, closed_revision = ${number}
-    WHERE (declarer_id, scope_id, kind, from_id, to_id, opened_revision)
-      IN (SELECT declarer_id, scope_id, kind, from_id, to_id, opened_revision FROM closing)`);
-  const written = await tx.execute(sql`
     INSERT INTO edge
       (declarer_id, scope_id, kind, from_id, to_id, role, clauses, opened_revision, valid_from)
     SELECT declarer_id, scope_id, kind, from_id, to_id, role, clauses, ${number}, ${at}
-    FROM opening ORDER BY declarer_id`);
-  await refreshStatistics(tx, 'edge', written);
+    FROM ${opening} AS opening ORDER BY declarer_id`);
+  await refreshStatistics(tx, 'edge', opening.count);
 }
 
-async function writeUsage(tx: Transaction, { deletedSourceId }: Coverage): Promise<void> {
-  if (deletedSourceId)
-    await tx.execute(sql`DELETE FROM usage WHERE source_id = ${deletedSourceId}`);
+async function writeUsage(tx: Transaction, { usage, coverage }: Plan): Promise<void> {
+  if (coverage.deletedSourceId) {
+    await tx.execute(sql`DELETE FROM usage WHERE source_id = ${coverage.deletedSourceId}`);
+  }
+  if (usage.count === 0) return;
   const written = await tx.execute(sql`
     INSERT INTO usage (resource_id, user_id, at, source_id, count)
-    SELECT resource_id, user_id, at, source_id, count FROM stated_usage
+    SELECT resource_id, user_id, at, source_id, count FROM ${usage} AS stated
     WHERE count IS DISTINCT FROM stored_count
     ON CONFLICT (resource_id, user_id, at, source_id) DO UPDATE SET count = excluded.count`);
   await refreshStatistics(tx, 'usage', written);

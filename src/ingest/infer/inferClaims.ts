@@ -11,7 +11,17 @@ import type { ViewNames } from './ViewNames';
 export interface Inference extends KnownTable {
   claims: Claim[];
   problems: Problem[];
+  /** The URIs of the view's columns that somebody has observed. */
+  declaredColumns: string[];
 }
+
+export const NO_INFERENCE: Inference = {
+  claims: [],
+  problems: [],
+  columns: [],
+  declaredColumns: [],
+  incomplete: false,
+};
 
 export function inferClaims(
   uri: string,
@@ -57,6 +67,7 @@ export function inferClaims(
   const columns = [...created.values()];
   return {
     columns,
+    declaredColumns: declared.map((it) => it.uri),
     incomplete,
     claims: [toClaim(uri, properties, valid), ...columns.map((it) => columnClaim(it, uri))],
     problems: [

@@ -16,6 +16,14 @@ export interface KnownColumn {
   inferred: boolean;
 }
 
+export async function countColumns(db: Queryable, uris: string[]): Promise<number> {
+  const [{ count }] = await db.query<{ count: number }>(sql`
+    SELECT count(*)::int FROM resource
+    WHERE parent_id IN (SELECT id FROM resource WHERE uri = ANY(${uris}))
+      AND observed AND type = ANY(${FIELD_TYPES})`);
+  return count;
+}
+
 export async function readTables(db: Queryable, uris: string[]): Promise<Map<string, KnownTable>> {
   const rows = await db.query<KnownTable & { uri: string }>(sql`
     SELECT uri, observed AND properties @> '{"incomplete_columns": true}' AS incomplete, (
@@ -24,6 +32,6 @@ export async function readTables(db: Queryable, uris: string[]): Promise<Map<str
         'inferred', properties @> '{"inferred": true}') ORDER BY uri), '[]')
       FROM resource child
       WHERE parent_id = resource.id AND observed AND type = ANY(${FIELD_TYPES})) AS columns
-    FROM resource WHERE uri = ANY(${uris})`);
+    FROM resource WHERE uri = ANY(${uris}) ORDER BY uri`);
   return new Map(rows.map(({ uri, ...table }) => [uri, table]));
 }

@@ -1,5 +1,5 @@
 import { uriFault } from '../../model/uri';
-import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
+import type { Analyze } from '../../sql/SqlAnalyzer';
 import type { TableName } from '../../sql/types';
 import type { View } from './View';
 import { ViewNames } from './ViewNames';
@@ -14,13 +14,13 @@ export interface ScannedView {
 
 /** Reads a view's SQL without any schema, to learn whose columns a full analysis needs. */
 export async function scanView(
-  analyzer: SqlAnalyzer,
+  analyze: Analyze,
   view: View,
   rewriteUri: (uri: string) => string,
 ): Promise<ScannedView> {
   if (!view.sql) return { view, mentions: [] };
   const names = new ViewNames(view.uri, view.sql, rewriteUri);
-  const mentions = (await analyzer.analyze(names.request))
+  const mentions = (await analyze(names.request))
     .flatMap(({ tables, target }) => (target ? [...tables, target] : tables))
     .map((name) => ({ name, uri: names.uriOf(name) }));
   return { view, names, mentions: mentions.filter(({ uri }) => !uriFault(uri)) };

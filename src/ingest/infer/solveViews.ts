@@ -1,20 +1,26 @@
+import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../../model/groupBy';
-import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
-import { inferClaims, type Inference } from './inferClaims';
+import type { Analyze } from '../../sql/SqlAnalyzer';
+import { inferClaims, type Inference, NO_INFERENCE } from './inferClaims';
 import type { KnownColumn, KnownTable } from './readTables';
 import type { ScannedView } from './scanView';
 import type { View } from './View';
 
+/** Views that are too large to be solved together. */
+export class RoundTooLarge extends Error {}
+
 /**
  * Analyses views that may read one another, upstream ones first. What was inferred for them before
- * is set aside and built up again from declared columns, so a cycle cannot keep its own alive.
+ * is ignored and built up again from declared columns, or views in a cycle would go on confirming
+ * each other's columns. Gives up once it has found more than `budget` columns and edges.
  */
 export async function solveViews(
-  analyzer: SqlAnalyzer,
+  analyze: Analyze,
   views: ScannedView[],
   stored: Map<string, KnownTable>,
-): Promise<Map<View, Inference>> {
+  budget: number,
+): Promise<{ inferences: Map<View, Inference>; tableAt(uri: string): KnownTable }> {
   const results = new Map<View, Inference>();
   const viewsOf = groupBy(views, ({ view }) => view.uri);
   const readings = views.flatMap((reader) => reads(reader).map((uri) => ({ reader, uri })));
@@ -24,6 +30,17 @@ export async function solveViews(
     return combine(stored.get(uri), uri === without ? [] : own);
   };
 
+  let found = 0;
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const solve = async (it: ScannedView): Promise<Inference> => {
+    const inference = await analyse(analyze, it, (uri) => tableAt(uri, it.view.uri), stop.signal);
+    found += sizeOf(inference) - sizeOf(results.get(it.view));
+    if (found > budget) stop.abort(new RoundTooLarge());
+    stop.signal.throwIfAborted();
+    return inference;
+  };
+
   const due = new Set(views);
   const isReady = (view: ScannedView): boolean =>
     reads(view).every((uri) => !viewsOf.get(uri)?.some((upstream) => due.has(upstream)));
@@ -31,9 +48,7 @@ export async function solveViews(
   for (let cyclicWaves = views.length + 2; due.size > 0 && cyclicWaves > 0;) {
     let wave = [...due].filter(isReady);
     if (wave.length === 0) [wave, cyclicWaves] = [[...due], cyclicWaves - 1];
-    const inferences = await Promise.all(
-      wave.map((it) => analyse(analyzer, it, (uri) => tableAt(uri, it.view.uri))),
-    );
+    const inferences = await Promise.all(wave.map(solve));
     for (const view of wave) due.delete(view);
     wave.forEach(({ view }, index) => {
       const before = tableAt(view.uri);
@@ -42,30 +57,35 @@ export async function solveViews(
       for (const { reader } of readingsOf.get(view.uri) ?? []) due.add(reader);
     });
   }
-  return results;
+  return { inferences: results, tableAt };
 }
 
 async function analyse(
-  analyzer: SqlAnalyzer,
+  analyze: Analyze,
   { view: { uri }, names, mentions }: ScannedView,
   tableAt: (uri: string) => KnownTable,
+  signal: AbortSignal,
 ): Promise<Inference> {
-  if (!names) return { claims: [], problems: [], columns: [], incomplete: false };
+  if (!names) return NO_INFERENCE;
   const tables = new Map([uri, ...mentions.map((it) => it.uri)].map((it) => [it, tableAt(it)]));
   const schemas = mentions.map(({ name, uri }) => {
     const { columns, incomplete } = tables.get(uri)!;
     return { name, columns: columns.map((it) => it.name), partial: incomplete };
   });
-  const script = await analyzer.analyze({ ...names.request, schemas });
+  const script = await analyze({ ...names.request, schemas }, signal);
   return inferClaims(uri, script, names, (it) => tables.get(it) ?? combine());
 }
 
 /** A stored table, with `fresh` in place of what was inferred for it if it is being analysed. */
-function combine(stored?: KnownTable, fresh?: KnownTable[]): KnownTable {
+export function combine(stored?: KnownTable, fresh?: KnownTable[]): KnownTable {
   const kept = (stored?.columns ?? []).filter((it) => !fresh || !it.inferred);
   const all = [...(fresh ?? []).flatMap((it) => it.columns), ...kept];
   const columns = [...new Map(all.map((it) => [it.uri, it])).values()].sort(byOrdinalAndName);
   return { columns, incomplete: (fresh ?? [stored]).some((it) => it?.incomplete) };
+}
+
+function sizeOf({ claims }: Inference = NO_INFERENCE): number {
+  return claims.length + (claims[0]?.edges.length ?? 0);
 }
 
 function byOrdinalAndName(a: KnownColumn, b: KnownColumn): number {

@@ -1,100 +1,147 @@
-import type { Transaction } from '../../db/Database';
-import { sql } from '../../db/sql';
+import type { Queryable, Transaction } from '../../db/Database';
+import { sql, type Sql } from '../../db/sql';
+import { groupBy } from '../../model/groupBy';
 import type { Problem } from '../../model/records';
-import { planChanges } from '../apply/planChanges';
+import { type Plan, planChanges } from '../apply/planChanges';
 import { refreshStatistics } from '../apply/refreshStatistics';
-import { edgeChanges } from '../apply/reportChanges';
+import { edgeChanges, insertChanges, type ReportedRun } from '../apply/reportChanges';
+import { discardBatches } from '../apply/unpackBatches';
 import { writeChanges } from '../apply/writeChanges';
 import { ensureScopes } from '../runs/ensureScopes';
 import { insertBatch } from '../runs/insertBatch';
 import { insertProblems } from '../runs/insertProblems';
 import type { Inference } from './inferClaims';
-import type { View } from './View';
+import { selectKeys, type View } from './View';
+
+export interface QueueEntry {
+  /** The run to report to, and the observation's position in it. */
+  runId: number | null;
+  position: number | null;
+  earlierRunIds: number[];
+}
+
+export interface Result {
+  view: View;
+  inference: Inference;
+  entry: QueueEntry;
+}
+
+/** A result with the scope that its claims go into. */
+type PlacedResult = Result & { scopeId: number };
 
 /** Batches under this id live only inside the transaction that stages them. */
 const NO_RUN = 0;
 
-/** Stores each view's inference as a snapshot of a scope of its own, through the ordinary plan. */
+/** What inference changes is listed from here on, after all that the run itself changes. */
+const FIRST_INFERRED_POSITION = 1_000_000_000;
+
+export async function readQueueEntries(
+  db: Queryable,
+  views: View[],
+): Promise<Map<View, QueueEntry>> {
+  const rows = await db.query<QueueEntry & { resourceId: number; scopeId: number }>(sql`
+    SELECT resource_id AS "resourceId", scope_id AS "scopeId", run_id AS "runId", position,
+           earlier_run_ids AS "earlierRunIds"
+    FROM pending_analysis JOIN (${selectKeys(views)}) AS chosen USING (resource_id, scope_id)`);
+  const byIds = new Map(views.map((view) => [`${view.resourceId} ${view.scopeId}`, view]));
+  return new Map(rows.map((row) => [byIds.get(`${row.resourceId} ${row.scopeId}`)!, row]));
+}
+
+/**
+ * Stores each view's inference as a snapshot of a scope of its own, through the ordinary plan, and
+ * takes the `settled` views off the queue.
+ */
 export async function writeInferences(
   tx: Transaction,
-  inferences: Map<View, Inference>,
+  results: Result[],
+  settled: View[],
 ): Promise<void> {
-  const views = [...inferences.keys()];
+  if (results.length === 0) return;
   const scopeIds = await ensureScopes(
     tx,
-    views.map(({ sourceId, scopeName, resourceId }) => ({
+    results.map(({ view: { sourceId, scopeName, resourceId } }) => ({
       sourceId,
       origin: 'inferred',
       name: scopeName,
       ownerId: resourceId,
     })),
   );
-  await refreshStatistics(tx, 'scope', views.length);
-  const claims = [...inferences.values()]
-    .flatMap(({ claims }, index) => claims.map((claim) => ({ claim, scopeId: scopeIds[index] })))
-    .map((it, position) => ({ ...it, position, uri: it.claim.uri }));
-  await tx.execute(insertBatch(sql`SELECT ${NO_RUN}::int, 0`, claims));
+  await refreshStatistics(tx, 'scope', results.length);
+  const placed = results.map((result, index) => ({ ...result, scopeId: scopeIds[index] }));
+  const plan = await planInferences(tx, placed);
 
-  const runIds = [...new Set(views.flatMap(({ runId }) => runId ?? []))].sort((a, b) => a - b);
-  await planChanges(tx, NO_RUN, { scopeIds });
-  for (const runId of runIds) {
-    const isOwn = (view: View): boolean => view.runId === runId;
-    await reportInferred(
-      tx,
-      runId,
-      scopeIds.filter((_, index) => isOwn(views[index])),
-    );
-    await reportProblems(
-      tx,
-      runId,
-      [...inferences].filter(([view]) => isOwn(view)),
-    );
-  }
-  await writeChanges(tx, { scopeIds }, runIds.at(-1) ?? null);
+  const byRun = groupBy(placed, ({ entry }) => entry.runId);
+  const runs = await tx.query<ReportedRun>(sql`
+    SELECT id, source_id AS "sourceId", false AS "dryRun" FROM run
+    WHERE id = ANY(${[...byRun.keys()]}::int[]) ORDER BY id`);
+  for (const run of runs) await reportInferences(tx, plan, run, byRun.get(run.id)!);
+
+  const waiting = new Set(results.flatMap(({ entry }) => [...entry.earlierRunIds, entry.runId]));
+  const runIds = [...waiting].filter((id) => id !== null).sort((a, b) => a - b);
+  await writeChanges(tx, plan, runIds);
   // Last, since writing queues the readers of changed columns, and these have been solved together.
   await tx.execute(sql`
-    DELETE FROM pending_analysis WHERE (resource_id, scope_id) IN (
-      SELECT * FROM unnest(${views.map((it) => it.resourceId)}::int[],
-                           ${views.map((it) => it.scopeId)}::int[]))`);
+    DELETE FROM pending_analysis WHERE (resource_id, scope_id) IN (${selectKeys(settled)})`);
 }
 
-/** Adds to a run's changes the columns and edges that its own source gains and loses. */
-async function reportInferred(tx: Transaction, runId: number, scopeIds: number[]): Promise<void> {
-  const own = sql`
-    scope_id IN (SELECT scope.id FROM scope JOIN run USING (source_id)
-                 WHERE run.id = ${runId} AND scope.id = ANY(${scopeIds}))`;
-  await tx.execute(sql`
-    INSERT INTO run_change (run_id, position, change, edge_kind, resource_id, to_id, detail)
-    SELECT ${runId}, row_number() OVER ()
-             + (SELECT coalesce(max(position), 0) FROM run_change WHERE run_id = ${runId}), *
-    FROM (
-      SELECT 'ADDED'::change, NULL::edge_kind, resource_id, NULL::int, NULL::jsonb
-      FROM changed WHERE ${own} AND NOT replaces AND parent_id IS NOT NULL
+export async function planInferences(tx: Transaction, results: PlacedResult[]): Promise<Plan> {
+  const claims = results
+    .flatMap(({ inference, scopeId }) => inference.claims.map((claim) => ({ claim, scopeId })))
+    .map((it, position) => ({ ...it, position, uri: it.claim.uri }));
+  await tx.execute(insertBatch(sql`SELECT ${NO_RUN}::int, 0`, claims));
+  const plan = await planChanges(tx, NO_RUN, { scopeIds: results.map((it) => it.scopeId) });
+  await discardBatches(tx, NO_RUN);
+  return plan;
+}
+
+/**
+ * Adds to a run's report the columns and edges that its own source gains and loses, and the warnings
+ * of all the views. A dry run marks each change with its view, so that it can take it back.
+ */
+export async function reportInferences(
+  tx: Transaction,
+  plan: Plan,
+  run: ReportedRun,
+  results: PlacedResult[],
+): Promise<void> {
+  const own = results.filter(({ view }) => view.sourceId === run.sourceId);
+  const isOwn = sql`scope_id = ANY(${own.map((it) => it.scopeId)}::int[])`;
+  const marks = Object.fromEntries(own.map(({ scopeId, view }) => [scopeId, { view: view.uri }]));
+  const mark = (scopeId = sql`scope_id`): Sql =>
+    run.dryRun ? sql`(${JSON.stringify(marks)}::jsonb -> ${scopeId}::text)` : sql`NULL::jsonb`;
+  const declared = own.flatMap(({ inference }) => inference.declaredColumns);
+  await insertChanges(
+    tx,
+    plan,
+    run,
+    sql`
+      SELECT greatest(max(position), ${FIRST_INFERRED_POSITION}) FROM run_change
+      WHERE run_id = ${run.id}`,
+    sql`
+      SELECT 'ADDED'::change, NULL::edge_kind, resource_id, NULL::int, ${mark()}
+      FROM ${plan.changed} AS changed WHERE ${isOwn} AND NOT replaces AND parent_id IS NOT NULL
       UNION ALL
-      SELECT 'REMOVED', NULL, resource_id, NULL, '{"previousType": "column"}'
-      FROM removed JOIN resource ON id = resource_id
-      WHERE ${own} AND properties @> '{"inferred": true}'
-      UNION ALL (${edgeChanges(own)})
-    ) AS change`);
+      SELECT 'REMOVED', NULL, resource_id, NULL, '{"previousType": "column"}' || coalesce(${mark()}, '{}')
+      FROM ${plan.removed} AS removed JOIN resource ON id = resource_id
+      WHERE ${isOwn} AND properties @> '{"inferred": true}' AND uri <> ALL(${declared}::text[])
+      UNION ALL (${edgeChanges(plan, isOwn, mark(sql`min(scope_id)`))})`,
+  );
+  await reportProblems(tx, run.id, results);
 }
 
 /** As warnings, since the observations have landed. They replace those of an earlier round. */
-async function reportProblems(
-  tx: Transaction,
-  runId: number,
-  inferences: [View, Inference][],
-): Promise<void> {
+async function reportProblems(tx: Transaction, runId: number, results: Result[]): Promise<void> {
   await tx.execute(sql`
     DELETE FROM run_problem WHERE run_id = ${runId} AND starts_with(code, 'SQL_')
-      AND uri = ANY(${inferences.map(([view]) => view.uri)})`);
-  const problems = inferences.flatMap(([{ uri, position }, { problems }]) =>
-    problems.map(({ code, message }): Problem => ({
+      AND uri = ANY(${results.map(({ view }) => view.uri)})`);
+  const problems = results.flatMap(({ view: { uri }, inference, entry }) =>
+    inference.problems.map(({ code, message }): Problem => ({
       severity: 'WARNING',
       code,
       message: `In raw_code: ${message}`,
-      index: position ?? undefined,
+      index: entry.position ?? undefined,
       uri,
     })),
   );
-  await tx.execute(insertProblems(sql`SELECT ${runId}::int, 0`, problems));
+  if (problems.length > 0) await tx.execute(insertProblems(sql`SELECT ${runId}::int, 0`, problems));
 }

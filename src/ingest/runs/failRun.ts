@@ -2,6 +2,7 @@ import type { Database } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
 import { UserError } from '../../model/errors';
 import { toStorable } from '../../model/storableText';
+import { runIsMissing } from './readOpenRun';
 
 /** Ends an unfinished run as FAILED and discards what it staged. An ended run stays as it is. */
 export function failRun(db: Database, runId: number, reason: string): Promise<void> {
@@ -24,8 +25,10 @@ export async function failingOnError<Result>(
   } catch (error) {
     const reason = error instanceof UserError ? error.message : 'The run was interrupted.';
     // If Postgres is out of reach, the run's lease expires instead.
-    await failRun(db, runId, reason).catch(() => {});
-    throw error;
+    const isGone = await failRun(db, runId, reason)
+      .then(async () => (await db.query(sql`SELECT FROM run WHERE id = ${runId}`)).length === 0)
+      .catch(() => false);
+    throw isGone ? await runIsMissing(db, runId) : error;
   }
 }
 
