@@ -84,6 +84,15 @@ test('a forced restore puts a running server back, and uploads go on from there'
   expect(await server.uris('orders', 'downstream(depth: -1)')).toEqual(['next', 'report']);
 });
 
+test('an upload that a restore catches is told to send again', async () => {
+  const { openRun } = await server.query('mutation { openRun(source: "caught") { id } }');
+  expect((await restore(fs.readFileSync(file))).status).toBe(200);
+  expect(await server.refusal(`mutation { finishRun(id: ${openRun.id}) { id } }`)).toEqual({
+    code: 'CONFLICT',
+    message: expect.stringContaining('Send the upload again'),
+  });
+});
+
 test('a run that was open in the backup is FAILED once restored', async () => {
   const { id } = (await server.query('mutation { openRun(source: "slow") { id } }')).openRun;
   const backup = Buffer.from(await (await server.fetch('/v1/backup')).arrayBuffer());

@@ -4,6 +4,7 @@ import { event } from '../../openlineage/events';
 import { post } from '../../openlineage/post';
 import { column, observe, table } from '../../support/observe';
 import type { TestServer } from '../../support/TestServer';
+import { times } from '../../support/times';
 import { percentile, timeOnce } from './timing';
 
 const SAMPLES = 15;
@@ -12,8 +13,6 @@ const TRICKLE_MILLISECONDS = 650;
 /** An upload that waits for the trickle to stop would otherwise never return. */
 const TRICKLED_VIEWS = 30;
 
-const times = <Item>(count: number, make: (index: number) => Item) =>
-  Array.from({ length: count }, (_, index) => make(index));
 const COLUMNS = times(20, (n) => `c${n}`);
 
 /** The medians, in milliseconds, of a small write alone and beside other work. */
