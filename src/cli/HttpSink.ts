@@ -3,9 +3,8 @@ import type { StoredGraph } from '../connectors/Connector';
 import type { Sink, SinkRun } from '../connectors/runConnector';
 import { quote, UserError } from '../model/errors';
 import type { Client } from './Client';
-import { loadDbtNodes } from './queries/loadDbtNodes';
-import { storedScopes } from './queries/storedScopes';
-import { storesPlaces } from './queries/storesPlaces';
+import { loadDbtNodes, storedScopes } from './storedGraph';
+import { storesPlaces } from '../client/runs';
 
 const OPEN = gql(`
   mutation OpenRun($source: String!, $settings: SourceSettingsInput, $dryRun: Boolean) {

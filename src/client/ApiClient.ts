@@ -9,13 +9,13 @@ interface Failure {
   errors?: { message: string; extensions?: { code?: ErrorCode | 'GRAPHQL_VALIDATION_FAILED' } }[];
 }
 
-interface GraphqlAnswer<Data> {
+interface GraphqlResponse<Data> {
   data?: Data;
   extensions?: { warnings?: { code: string; message: string }[] };
 }
 
 /** The report of a run that failed comes with 422. */
-const ANSWERED = [200, 422];
+const EXPECTED_STATUSES = [200, 422];
 
 /** Every query is checked against this version's schema, so a server that refuses one is older. */
 class OlderServerError extends UserError {}
@@ -43,7 +43,7 @@ export class ApiClient {
   ): Promise<Result> {
     const body = JSON.stringify({ query: textOf(operation), variables });
     const response = await this.send('/graphql', { type: 'application/json', body });
-    const { data, extensions } = await this.answerOf<GraphqlAnswer<Result>>(response);
+    const { data, extensions } = await this.readJson<GraphqlResponse<Result>>(response);
     if (!data) throw this.notHeadwater(response);
     for (const { message } of extensions?.warnings ?? []) this.settings.onWarning?.(message);
     return data;
@@ -61,22 +61,22 @@ export class ApiClient {
   }
 
   async post<Answer>(path: string, type: string, body: string | Readable): Promise<Answer> {
-    return this.answerOf(await this.send(path, { type, body }));
+    return this.readJson(await this.send(path, { type, body }));
   }
 
-  /** The body of an answer that must be of this type, as it arrives. */
+  /** Returns the body of a response as a stream. It must have this content type. */
   async download(path: string, type: string): Promise<Readable> {
     const response = await this.send(path);
     if (response.statusCode === 200 && response.headers['content-type'] === type) {
       return response.body;
     }
-    await this.answerOf(response);
+    await this.readJson(response);
     throw this.notHeadwater(response);
   }
 
-  private async answerOf<Answer>(response: Response): Promise<Answer> {
+  private async readJson<Answer>(response: Response): Promise<Answer> {
     const text = await response.body.text().catch((error) => Promise.reject(this.noAnswer(error)));
-    const answer = parseAnswer<Answer & Failure>(text);
+    const answer = parseJson<Answer & Failure>(text);
     if (!answer) throw this.notHeadwater(response);
     const [error] = answer.errors ?? [];
     if (error?.extensions?.code === 'GRAPHQL_VALIDATION_FAILED') {
@@ -86,7 +86,7 @@ export class ApiClient {
       );
     }
     if (error) throw new UserError(error.message, error.extensions?.code);
-    if (!ANSWERED.includes(response.statusCode)) throw this.notHeadwater(response);
+    if (!EXPECTED_STATUSES.includes(response.statusCode)) throw this.notHeadwater(response);
     return answer;
   }
 
@@ -122,7 +122,7 @@ export class ApiClient {
   }
 }
 
-function parseAnswer<Answer>(text: string): Answer | undefined {
+function parseJson<Answer>(text: string): Answer | undefined {
   try {
     return JSON.parse(text);
   } catch {

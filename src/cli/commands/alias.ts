@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { gql, type ResultOf } from '../../client/gql';
 import { Client } from '../Client';
-import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { type ClientOptions, withClientOptions } from '../options/commonOptions';
 import { print, printJson } from '../output';
 
 const SET = gql(

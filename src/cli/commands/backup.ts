@@ -1,11 +1,17 @@
-import { createWriteStream, statSync } from 'node:fs';
-import { rename, rm, stat, writeFile } from 'node:fs/promises';
+import { createReadStream, createWriteStream, statSync } from 'node:fs';
+import { access, constants, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
+import type { Backups } from '../../model/backups';
 import { messageOf, UserError } from '../../model/errors';
-import { chooseBackups } from '../chooseBackups';
-import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
-import { withDatabaseOptions } from '../options/withDatabaseOptions';
-import { print, printJson, withProgress } from '../output';
+import type { SettingFlags } from '../../server/settings';
+import { Client } from '../Client';
+import {
+  type ClientOptions,
+  withClientOptions,
+  withDatabaseOptions,
+} from '../options/commonOptions';
+import { print, printError, printJson, withProgress } from '../output';
 
 export function addBackup(program: Command): void {
   withDatabaseOptions(withClientOptions(program.command('backup <file>')))
@@ -35,4 +41,52 @@ async function backup(file: string, options: ClientOptions): Promise<void> {
   const { size: bytes } = await stat(file);
   if (options.json) printJson({ file, bytes });
   else print(`Backed up to ${file} (${bytes.toLocaleString('en')} bytes).`);
+}
+
+type RestoreOptions = ClientOptions & { force?: boolean };
+
+export function addRestore(program: Command): void {
+  withDatabaseOptions(withClientOptions(program.command('restore <file>')))
+    .description('load a backup, through a running server or straight into a database')
+    .option('--force', 'replace the data that is there')
+    .action(restore);
+}
+
+async function restore(file: string, options: RestoreOptions): Promise<void> {
+  await requireFile(file);
+  const backups = await chooseBackups(options);
+  const restored = await withProgress(
+    () => 'Restoring',
+    () => backups.restore(file, options.force ?? false),
+  );
+  if (options.json) return printJson(restored);
+  const { rows, createdAt, skippedTables } = restored;
+  for (const table of skippedTables) printError(`Left out "${table}": not a table of Headwater.`);
+  print(`Restored ${rows.toLocaleString('en')} rows from the backup of ${createdAt}.`);
+}
+
+async function requireFile(file: string): Promise<void> {
+  try {
+    await access(file, constants.R_OK);
+    if (!(await stat(file)).isFile()) throw new Error('it is not a plain file');
+  } catch (error) {
+    const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    throw new UserError(
+      `Cannot read ${file}: ${missing ? 'there is no such file' : messageOf(error)}.`,
+    );
+  }
+}
+
+/** Only a flag bypasses the server: the environment's DATABASE_URL may be another program's. */
+async function chooseBackups(options: ClientOptions & SettingFlags): Promise<Backups> {
+  if (options.dataDir || options.databaseUrl) {
+    return (await import('../../server/storedBackups.js')).storedBackups(options);
+  }
+  const client = new Client(options);
+  return {
+    write: async (open) =>
+      pipeline(await client.download('/v1/backup', 'application/gzip'), open()),
+    restore: (path, force) =>
+      client.post(`/v1/restore?force=${force}`, 'application/gzip', createReadStream(path)),
+  };
 }

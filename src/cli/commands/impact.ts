@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { type Impact, loadImpact } from '../../client/impact';
 import { Client } from '../Client';
-import { parseCount } from '../options/parseCount';
-import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { type ClientOptions, parseCount, withClientOptions } from '../options/commonOptions';
 import { alignColumns, print, printJson, withProgress } from '../output';
 
 interface ImpactOptions extends ClientOptions {

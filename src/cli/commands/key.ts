@@ -5,8 +5,11 @@ import { quote, UserError } from '../../model/errors';
 import { parseTime } from '../../model/parseTime';
 import type { SettingFlags } from '../../server/settings';
 import { Client } from '../Client';
-import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
-import { withDatabaseOptions } from '../options/withDatabaseOptions';
+import {
+  type ClientOptions,
+  withClientOptions,
+  withDatabaseOptions,
+} from '../options/commonOptions';
 import { print, printError, printJson } from '../output';
 
 type Options = ClientOptions & SettingFlags;

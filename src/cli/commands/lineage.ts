@@ -3,8 +3,7 @@ import { type Direction, toGraph, traceLineage } from '../../client/lineage';
 import { parseTime } from '../../model/parseTime';
 import { Client } from '../Client';
 import { drawDiagram, drawTree } from '../drawLineage';
-import { parseCount } from '../options/parseCount';
-import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { type ClientOptions, parseCount, withClientOptions } from '../options/commonOptions';
 import { print, printError, printJson, withProgress } from '../output';
 
 const DIRECTIONS: Direction[] = ['upstream', 'downstream'];

@@ -4,7 +4,7 @@ import { UserError } from '../../model/errors';
 import { parseOrder } from '../../model/parseOrder';
 import { splitList } from '../../model/splitList';
 import { Client } from '../Client';
-import { type ClientOptions, withClientOptions } from '../options/withClientOptions';
+import { type ClientOptions, withClientOptions } from '../options/commonOptions';
 import { type Format, FORMATS, type Row } from '../printRows';
 
 interface Options extends ClientOptions {

@@ -6,7 +6,7 @@ import { parseSourceName } from '../../model/parseSourceName';
 import { Client } from '../Client';
 import { type RunOptions, withRunOptions } from '../options/withRunOptions';
 import { withProgress } from '../output';
-import { storesPlaces } from '../queries/storesPlaces';
+import { storesPlaces } from '../../client/runs';
 import { reportRun } from '../reportRun';
 import { type ReadingOptions, UploadBody } from '../upload/UploadBody';
 

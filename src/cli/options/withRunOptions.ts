@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type ClientOptions, withClientOptions } from './withClientOptions';
+import { type ClientOptions, withClientOptions } from './commonOptions';
 
 export interface RunOptions extends ClientOptions {
   force?: boolean;
