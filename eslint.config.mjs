@@ -2,9 +2,10 @@ import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-/** What each folder under src/ may import besides itself. */
+/** What each folder under src/ may import besides itself and util/. */
 const MAY_IMPORT = {
   model: [],
+  util: ['model'],
   sql: ['model'],
   connectors: ['model', 'sql'],
   db: ['model'],
@@ -19,7 +20,7 @@ const MAY_IMPORT = {
 };
 
 const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
-  const barred = Object.keys(MAY_IMPORT).filter((it) => it !== folder && !allowed.includes(it));
+  const barred = Object.keys(MAY_IMPORT).filter((it) => ![folder, 'util', ...allowed].includes(it));
   const pattern = {
     regex: `^(\\.\\./)+(${barred.join('|')})/`,
     message: `src/${folder} may import: ${allowed.join(', ') || 'no other folder'}.`,

@@ -2,11 +2,11 @@ import { addTable, PREFIX } from './connectors/databricks/fill';
 import { StandIn, TOKEN } from './connectors/databricks/StandIn';
 import { dbtProject } from './connectors/dbt/artifacts';
 import { impactOf } from './connectors/dbt/importDbt';
-import { event } from './openlineage/events';
+import { repository, writeExports } from './connectors/vividime/repository';
+import { event } from './ingest/openlineage/events';
 import { observe } from './support/observe';
 import { scratchFile } from './support/scratch';
 import { useServer } from './support/TestServer';
-import { repository, writeExports } from './connectors/vividime/repository';
 
 // An Airflow job loads a file into a Databricks table, from which a dbt model builds another.
 // A Vividime dashboard and a custom one read that, and so does a Databricks view.

@@ -3,7 +3,7 @@ import type { GraphQLSchema } from 'graphql';
 import { buildSchemaSync } from 'type-graphql';
 import { GraphReader } from '../graph/GraphReader';
 import { ReadSession } from '../graph/ReadSession';
-import { guardSchema } from './access/guardSchema';
+import { guardSchema } from './access';
 import type { Context } from './Context';
 import { ImpactResolver } from './resolvers/ImpactResolver';
 import { KeyResolver } from './resolvers/KeyResolver';

@@ -1,6 +1,8 @@
 import 'reflect-metadata';
 import { Field, ObjectType } from 'type-graphql';
 
+export { GraphQLDateTime as DateTime, GraphQLJSON as Json } from 'graphql-scalars';
+
 type TypeThunk = Parameters<typeof Field>[0] & (() => unknown);
 
 /**

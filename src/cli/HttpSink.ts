@@ -1,10 +1,10 @@
 import { gql } from '../client/gql';
+import { storesPlaces } from '../client/runs';
 import type { StoredGraph } from '../connectors/Connector';
 import type { Sink, SinkRun } from '../connectors/runConnector';
 import { quote, UserError } from '../model/errors';
-import type { Client } from './Client';
+import type { Client } from './options';
 import { loadDbtNodes, storedScopes } from './storedGraph';
-import { storesPlaces } from '../client/runs';
 
 const OPEN = gql(`
   mutation OpenRun($source: String!, $settings: SourceSettingsInput, $dryRun: Boolean) {

@@ -4,7 +4,7 @@ import { loadVerdict, type Verdict } from '../client/verdict';
 import { UserError } from '../model/errors';
 import type { Problem } from '../model/records';
 import { verdictAsMarkdown, verdictAsText } from './describeVerdict';
-import type { RunOptions } from './options/withRunOptions';
+import type { RunOptions } from './options';
 import { EXIT, print, printError, printJson, withProgress } from './output';
 
 interface Places {

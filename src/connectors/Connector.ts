@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Problem, UploadRecord } from '../model/records';
-import type { SourceSettings } from '../model/sourceSettings';
+import type { SourceSettings } from '../model/sources';
 import type { SqlAnalyzer } from '../sql/SqlAnalyzer';
 import type { Recall } from './dbt/fillGaps';
 import type { Http } from './kit/Http';

@@ -1,6 +1,6 @@
 import { quote, UserError } from '../model/errors';
 import type { UploadRecord } from '../model/records';
-import type { SourceSettings } from '../model/sourceSettings';
+import type { SourceSettings } from '../model/sources';
 import { SqlAnalyzer } from '../sql/SqlAnalyzer';
 import type { Connector, Context, Extract, ExtractOutcome, StoredGraph } from './Connector';
 import { Http } from './kit/Http';

@@ -8,12 +8,12 @@ import {
   type QueryResult,
 } from 'pg';
 import { UserError } from '../model/errors';
+import { parametersOf } from '../util/postgresTls';
 import { cancelStatement } from './cancelStatement';
 import type { Deadline } from './Deadline';
 import { readLocalSettings } from './localSettings';
 import { ServerPool } from './ServerPool';
 import type { EmbeddedPostgres } from './startEmbedded';
-import { parametersOf } from './tls';
 import { cancelled, DatabaseTrouble, unavailable } from './unavailable';
 
 const PREPARE_MILLISECONDS = 30_000;

@@ -1,5 +1,5 @@
 import { Client, Pool, type PoolClient, type PoolConfig } from 'pg';
-import { joinFailures, mayDependOnTls, tlsAttempts } from './tls';
+import { joinFailures, mayDependOnTls, tlsAttempts } from '../util/postgresTls';
 
 const CONNECT_MILLISECONDS = 5_000;
 /** For a free connection. */

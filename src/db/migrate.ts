@@ -1,10 +1,11 @@
 import { hash, randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { escapeLiteral } from 'pg';
 import { messageOf, UserError } from '../model/errors';
 import { checkWritable, prepareSchema } from './checkRights';
 import type { Database, Transaction } from './Database';
 import { SCHEMA_CHOSEN } from './localSettings';
-import { readMigrations } from './readMigrations';
 import { NO_TIME_LIMITS, raw, sql } from './sql';
 
 const PRISMA_MIGRATE_LOCK = 72707369;
@@ -71,4 +72,13 @@ async function apply(tx: Transaction, name: string, script: string): Promise<voi
   await tx.execute(sql`
     INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
     VALUES (${randomUUID()}, ${hash('sha256', script)}, ${name}, now(), 1)`);
+}
+
+const FOLDER = join(__dirname, '../../prisma/migrations');
+
+/** The scripts in prisma/migrations by name, in the order that they apply. */
+export function readMigrations(): Map<string, string> {
+  const names = readdirSync(FOLDER).filter((name) => /^\d/.test(name));
+  const read = (name: string): string => readFileSync(join(FOLDER, name, 'migration.sql'), 'utf8');
+  return new Map(names.sort().map((name) => [name, read(name)]));
 }

@@ -1,10 +1,8 @@
-import { parseTime } from '../model/parseTime';
-import { holdsUris } from '../model/properties';
-import { foldUri } from '../model/uri';
-import { asTime } from './asTime';
-import type { GraphView } from './GraphView';
-import { type Location, locateProperty } from './locateProperty';
+import { parseTime } from '../model/parse';
+import { holdsUris, KNOWN_PROPERTIES } from '../model/properties';
 import { join, raw, sql, type Sql } from '../model/sql';
+import { foldUri } from '../model/uri';
+import type { GraphView } from './GraphView';
 import type { Literal, Property, PropertyTest } from './tree';
 
 type Test<Kind> = Extract<PropertyTest, { kind: Kind }>;
@@ -94,4 +92,40 @@ function someText(location: Location, passes: (text: Sql) => Sql): Sql {
 
 function asStored(property: Property, value: Literal): Literal {
   return typeof value === 'string' && holdsUris(property.path) ? foldUri(value) : value;
+}
+
+/** Where a row named `resource` keeps a property. */
+export type Location =
+  | { column: Sql }
+  | {
+      document: Sql;
+      /** An SQL/JSON path. Being lax, it looks into lists on its way. */
+      path: string;
+    };
+
+export function locateProperty({ path }: Pick<Property, 'path'>, view: GraphView): Location {
+  const [name, ...keys] = path;
+  const { column, derive } = KNOWN_PROPERTIES.get(name) ?? {};
+  if (column && keys.length === 0) return { column: raw(`resource.${name}`) };
+  if (derive) return { document: derive(view.resources), path: jsonPath(keys) };
+  return { document: sql`resource.properties`, path: jsonPath(path) };
+}
+
+export function jsonPath(keys: string[]): string {
+  return ['$', ...keys.map((key) => JSON.stringify(key))].join('.');
+}
+
+const CLOCK = String.raw`([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,9})?)?`;
+const ZONE = String.raw`Z|UTC|[+-](0\d|1[0-5])(:?[0-5]\d)?`;
+const TIME = String.raw`^[1-9]\d{3}-\d\d-\d\d([T ]${CLOCK}( ?(${ZONE}))?)?$`;
+
+/**
+ * Text as a time, in UTC unless it names a zone, or NULL if it is none. A cast that fails would fail
+ * the statement, so `datetime()`, which fails quietly, first rules out dates such as 30 February.
+ */
+export function asTime(text: Sql): Sql {
+  return sql`CASE
+    WHEN ${text} COLLATE "C" ~ ${TIME} AND to_jsonb(left(${text}, 10)) @? '$.datetime()'
+    THEN (${text} || CASE WHEN substr(${text}, 11) ~ '[ZU+-]' THEN '' ELSE ' Z' END)::timestamptz
+  END`;
 }

@@ -1,10 +1,11 @@
+import type { FailedMatchResult } from 'ohm-js';
+import { didYouMean, quote, UserError } from '../model/errors';
+import { limits } from '../model/limits';
 import { toStorable } from '../model/storableText';
 import { buildTree } from './buildTree';
-import { eqlError } from './eqlError';
-import { explainMismatch } from './explainMismatch';
+import { eqlError, eqlLimits } from './errors';
 import { grammar } from './grammar';
-import { eqlLimits } from './limits';
-import { type Expression, partsOf } from './tree';
+import { type Expression, partsOf, type Property } from './tree';
 
 const QUOTED_OR_PARENTHESIS = /(["'`])(?:\\.|(?!\1)[^\\])*\1?|[()]/gs;
 
@@ -47,4 +48,51 @@ function checkTests(text: string, parts: Expression[]): void {
     if (parts.filter(counts).length <= limit) continue;
     throw eqlError({ text, offset: 0 }, `A query may have at most ${limit} ${name}.`);
   }
+}
+
+/** Reads a property that is named outside a query, where a key needs backticks only for a dot. */
+export function parseProperty(name: string): Property {
+  const text = toStorable(name).trim();
+  if (text === '' || text.length > limits.nameLength) {
+    throw new UserError(
+      `A property has 1 to ${limits.nameLength} characters, unlike ${quote(name)}.`,
+    );
+  }
+  const match = grammar.match(text, 'property');
+  if (match.succeeded()) return buildTree(match);
+  return { path: text.split('.'), quoted: false, place: { text, offset: 0 } };
+}
+
+const alternatives = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+const WORD = /^[\p{L}\p{N}_]+/u;
+
+/** Says what was expected and what was found where a query stops fitting the grammar. */
+function explainMismatch(text: string, match: FailedMatchResult): UserError {
+  const offset = match.getRightmostFailurePosition();
+  const expected = [...new Set(match.getExpectedText().split(/,? or |, /))].reverse();
+  const [before, rest] = [text.slice(0, offset), text.slice(offset)];
+  const found = WORD.exec(rest)?.[0] ?? [...rest][0];
+  const message = `Expected ${alternatives.format(expected)}, but found ${found ? quote(found) : 'the end'}.`;
+  return eqlError({ text, offset }, message + hint(before, found ?? '', expected));
+}
+
+function hint(before: string, found: string, expected: string[]): string {
+  const wantsValue = expected.includes('a value') || expected.includes('text in quotes');
+  if (/[“”‘’„]/.test(found)) return ' Use straight quotes.';
+  if (found === '`' || (wantsValue && /["']/.test(found))) return ' That quote is never closed.';
+  if (wantsValue && /^null$/i.test(found)) return ' Use "is null" or "is not null".';
+  if (wantsValue && WORD.test(found)) return ' Put text in quotes.';
+
+  const keywords = expected.flatMap((it) => /^"(\w+)"$/.exec(it)?.[1] ?? []);
+  // A misspelt keyword that starts a test has passed for a property.
+  const lastWord = /(\w{1,9})\s+$/.exec(before.slice(-20))?.[1] ?? '';
+  const misread = expected.includes('an operator') ? suggest(lastWord, ['has', 'not', 'is']) : '';
+  return suggest(found, keywords) || misread;
+}
+
+/** Keywords are so short that swapping two letters leaves little of one. */
+function suggest(word: string, keywords: string[]): string {
+  const letters = (text: string): string => [...text.toLowerCase()].sort().join('');
+  const shuffled = keywords.find((keyword) => letters(keyword) === letters(word));
+  return didYouMean(shuffled ?? word, keywords);
 }

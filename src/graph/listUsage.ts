@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { empty, sql, type Sql } from '../db/sql';
 import { UserError } from '../model/errors';
-import { batched, rowsByKey } from './batched';
-import type { GraphReader } from './GraphReader';
+import { batched, type GraphReader, rowsByKey } from './GraphReader';
 import { Pager, type PageRequest } from './paging';
-import { type Connection, toConnection } from './resources/toConnection';
+import { type Connection, toConnection } from './resources/ResourceList';
 
 export interface UsageRequest extends PageRequest {
   /** Only the last so many. Left out, all that is kept. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { quote, UserError } from '../model/errors';
-import { groupBy } from '../model/groupBy';
 import { limits } from '../model/limits';
+import { groupBy } from '../util/lists';
 
 export interface PageRequest {
   first: number;
@@ -36,7 +36,7 @@ export class Pager<Key extends unknown[]> {
     private readonly key: z.ZodType<Key>,
   ) {}
 
-  /** Checks a request, and answers the key to continue after. */
+  /** Checks a request, and returns the key to continue after. */
   start({ first, after }: PageRequest): Key | undefined {
     if (first < 0 || first > limits.pageSize) {
       throw new UserError(

@@ -1,11 +1,29 @@
 import { z } from 'zod';
+import { didYouMean, quote } from './errors';
 import { limits } from './limits';
 import type { Properties } from './records';
-import { closed, isObject } from './shapes';
 import { sql, type Sql } from './sql';
 
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** An object with no other keys. Its message names the first that are there, and what was meant. */
+export function closed<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error(issue) {
+      if (issue.code !== 'unrecognized_keys') return undefined;
+      const names = issue.keys.slice(0, 10).map(quote).join(', ');
+      const suggestion = didYouMean(issue.keys[0], Object.keys(shape));
+      return `may not have ${names}.${suggestion}`;
+    },
+  });
+}
+
 /** A property that means something to Headwater. Any other is only stored and searched. */
-export interface KnownProperty {
+interface KnownProperty {
   /** What a source must send. It is given the shape of a URI, which depends on the aliases. */
   shape?: (uri: z.ZodString) => z.ZodType;
   /** Only a source with `openProperties` may send it. */

@@ -1,3 +1,4 @@
+import type { NextFunction, Request, Response } from 'express';
 import type { Logger } from 'pino';
 import type { GraphStore } from '../graph/ReadSession';
 import type { Ingest } from '../ingest/Ingest';
@@ -12,3 +13,10 @@ export interface Services {
   ingest: Ingest;
   eventDrain: EventDrain;
 }
+
+/** Generic, so that Express still infers a route's parameters for the handlers after it. */
+export type Middleware = <Params>(
+  request: Request<Params>,
+  response: Response,
+  next: NextFunction,
+) => void | Promise<void>;

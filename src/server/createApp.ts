@@ -1,13 +1,12 @@
 import cors from 'cors';
 import express, { type Express, Router } from 'express';
 import { guardRoutes } from './access/guardRoutes';
-import { answerError, answerNotFound } from './answerError';
-import { giveBudgets } from './limits/giveBudgets';
-import { Metrics } from './monitoring/Metrics';
-import { observeRequests } from './monitoring/observeRequests';
+import { answerError, answerNotFound } from './errors';
+import { Metrics, observeRequests } from './monitoring';
+import { giveBudgets } from './requestContext';
+import { backupRoutes } from './routes/backup';
 import { dataModelRoutes } from './routes/compatibility/dataModelRoutes';
 import { integrationRoutes } from './routes/compatibility/integrationRoutes';
-import { backupRoutes } from './routes/backup';
 import { graphqlRoute } from './routes/graphql';
 import { healthRoutes } from './routes/health';
 import { openLineageRoutes } from './routes/openLineage';

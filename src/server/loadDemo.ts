@@ -1,11 +1,9 @@
 import { demoExtracts } from '../connectors/demo/demoExtracts';
 import { type Sink, writeExtract } from '../connectors/runConnector';
 import type { Ingest } from '../ingest/Ingest';
-import { abortRun } from '../ingest/runs/abortRun';
-import { finishRun } from '../ingest/runs/finishRun';
-import { whileLeased } from '../ingest/runs/lease';
-import { openRun } from '../ingest/runs/openRun';
+import { abortRun, openRun, whileLeased } from '../ingest/runs/runState';
 import { stageRecords } from '../ingest/runs/stageRecords';
+import { finishRun } from '../ingest/runs/upload';
 import type { Services } from './Services';
 
 /** Uploads the demo from inside the server, which needs no key. Doing it again is harmless. */

@@ -8,14 +8,13 @@ import type { GraphStore } from '../graph/ReadSession';
 import { Replica } from '../graph/Replica';
 import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
 import { EventDrain } from '../ingest/openlineage/EventDrain';
-import { failAbandonedRuns } from '../ingest/runs/failRun';
+import { failAbandonedRuns } from '../ingest/runs/runState';
 import { messageOf, UserError } from '../model/errors';
 import { SqlAnalyzer } from '../sql/SqlAnalyzer';
-import { refuseOpenNetwork } from './access/refuseOpenNetwork';
+import { refuseOpenNetwork } from './access/Authenticator';
 import { createApp } from './createApp';
-import { drain } from './drain';
-import { createLog } from './monitoring/createLog';
-import { openLineageFold } from './openLineageFold';
+import { createLog } from './monitoring';
+import { openLineageConnector } from './openLineageConnector';
 import type { Services } from './Services';
 import type { Settings } from './settings';
 import { startUpkeep } from './upkeep';
@@ -91,7 +90,7 @@ async function openServices(settings: Settings): Promise<Services> {
     ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
     : undefined;
   const ingest = { db, analyzer: new SqlAnalyzer(), log };
-  const eventDrain = new EventDrain(ingest, openLineageFold);
+  const eventDrain = new EventDrain(ingest, openLineageConnector);
   const store = { db, replica, index, timeoutSeconds: settings.timeoutSeconds };
   return { settings, log, store, ingest, eventDrain };
 }
@@ -118,4 +117,15 @@ async function listen(http: Server, { host, port }: Settings): Promise<string> {
     throw new UserError(`Cannot listen (${messageOf(error)}). Check --host and --port.`);
   }
   return `http://${host.includes(':') ? `[${host}]` : host}:${(http.address() as AddressInfo).port}`;
+}
+
+/** Stops listening, and closes each connection once its request has been answered. */
+export async function drain(http: Server): Promise<void> {
+  // Otherwise a busy client could keep its connection, and so the server, alive for ever.
+  http.prependListener('request', (_request, response) =>
+    response.setHeader('connection', 'close'),
+  );
+  const sweep = setInterval(() => http.closeIdleConnections(), 100);
+  await once(http.close(), 'close');
+  clearInterval(sweep);
 }

@@ -1,9 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import { pruneHistory } from '../ingest/admin/pruneHistory';
-import { retireUnseen } from '../ingest/admin/retireUnseen';
-import { vacuumEmbedded } from '../ingest/admin/vacuumEmbedded';
+import { pruneHistory, retireUnseen, vacuumEmbedded } from '../ingest/admin/upkeep';
 import { settleInference } from '../ingest/infer/settleInference';
-import { failAbandonedRuns } from '../ingest/runs/failRun';
+import { failAbandonedRuns } from '../ingest/runs/runState';
 import type { Services } from './Services';
 
 interface Chore {

@@ -1,20 +1,19 @@
 import { messageOf } from '../model/errors';
 import type { Problem } from '../model/records';
-import type { Dialect } from './dialects';
+import { type Dialect, has } from './dialects';
 import { ParserCrash } from './expressions/polyglot';
-import { sqlLimits } from './limits';
+import { sizeOfResults, sqlLimits } from './limits';
 import { Catalog } from './lineage/Catalog';
 import { Findings } from './lineage/Findings';
 import { resolveStatement } from './lineage/resolveStatement';
-import { qualify } from './qualify';
-import { sizeOfResults } from './sizeOfResults';
 import { type FaultCode, SqlFault } from './SqlFault';
 import { readStatement } from './syntax/readStatement';
+import type { Name } from './syntax/tree';
 import { Cursor, type Reading } from './text/Cursor';
 import { groupBrackets } from './text/groupBrackets';
 import { Positions } from './text/Positions';
 import { splitScript } from './text/splitScript';
-import type { Token } from './text/tokenize';
+import { type Token, words } from './text/tokenize';
 import type { SqlRequest, SqlStatement } from './types';
 import { toProblem, unanalyzed } from './unanalyzed';
 
@@ -92,4 +91,45 @@ function toFault(error: unknown, offset: number): SqlFault {
   if (error instanceof RangeError)
     return new SqlFault('SQL_TOO_DEEP', 'this statement is too deep', offset);
   return new SqlFault('SQL_CRASH', `the analyser failed: ${messageOf(error)}`, offset);
+}
+
+/** Those that a database or a schema might be called. */
+const RESERVED = words('all check column default from group order select table to user values');
+
+/** The text between two offsets with qualifiers inserted, so all else stays as it was written. */
+function qualify(
+  sql: string,
+  [start, end]: [number, number],
+  qualifiers: Map<number, (Name | string)[]>,
+  dialect: Dialect,
+): string {
+  let qualified = '';
+  let copied = start;
+  for (const [offset, parts] of [...qualifiers].sort(([a], [b]) => a - b)) {
+    if (offset < start) continue;
+    qualified +=
+      sql.slice(copied, offset) + parts.map((part) => `${quoteIfNeeded(part, dialect)}.`).join('');
+    copied = offset;
+  }
+  return qualified + sql.slice(copied, end);
+}
+
+/** A name from the SQL keeps its quotes or lack of them. A default gets them if it needs them. */
+function quoteIfNeeded(part: Name | string, dialect: Dialect): string {
+  const text = typeof part === 'string' ? part : part.text;
+  const isBare =
+    typeof part === 'string'
+      ? canGoBare(part, dialect)
+      : part.kind === 'word' && !/[-*@]/.test(text);
+  if (isBare) return text;
+  if (dialect === 'tsql') return `[${text.replaceAll(']', ']]')}]`;
+  const mark = has(dialect, 'doubleQuotedStrings') ? '`' : '"';
+  return mark + text.replaceAll(mark, mark + mark) + mark;
+}
+
+function canGoBare(text: string, dialect: Dialect): boolean {
+  const lower = text.toLowerCase();
+  const keepsCase = has(dialect, 'foldsToLowerCase') || has(dialect, 'foldsToUpperCase');
+  if (keepsCase && text !== lower && text !== text.toUpperCase()) return false;
+  return /^[a-z_]\w*$/.test(lower) && !RESERVED.has(lower);
 }

@@ -76,7 +76,7 @@ afterAll(() => void nightshift.close().closeAllConnections());
 /** Follows the page in a copy of Headwater, and returns that copy's command. */
 function buildWithExample() {
   const copy = scratchFolder();
-  for (const path of ['package.json', 'dist', 'src/connectors', 'src/model', 'src/sql']) {
+  for (const path of ['package.json', 'dist', 'src']) {
     cpSync(join(ROOT, path), join(copy, path), { recursive: true });
   }
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { post } from '../openlineage/post';
+import { post } from '../ingest/openlineage/post';
 import { eventually } from '../support/eventually';
 import { useServer } from '../support/TestServer';
 

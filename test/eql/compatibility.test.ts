@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { createKey } from '../access/createKey';
+import { createKey } from '../server/access/createKey';
 import { column, observe, table } from '../support/observe';
 import { SERVER_URL } from '../support/TestDatabase';
 import { TestServer, useServer } from '../support/TestServer';

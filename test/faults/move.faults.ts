@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { createKey } from '../access/createKey';
-import { fillGraph, readEverything } from '../backup/fillGraph';
+import { fillGraph, readEverything } from '../db/fillGraph';
+import { createKey } from '../server/access/createKey';
 import { headwater } from '../support/headwater';
 import { scratchFolder } from '../support/scratch';
 import { createEmbeddedDatabase, runSql } from '../support/TestDatabase';

@@ -103,6 +103,18 @@ test('a server without TLS does for prefer, and not for require', async () => {
   expect(stderr).toContain('does not support SSL');
 });
 
+test("a connector reads a source database's sslmode in the same way", async () => {
+  const server = await new TestServer().start();
+  const read = async (query) =>
+    (await server.cli(['import', 'vividime', urlOf('encrypted@127.0.0.1', query)])).stderr;
+  try {
+    expect(await read('sslmode=require')).toContain('LINEAGE_RESOURCE');
+    expect(await read(`sslmode=verify-ca&${OTHER_CA}`)).toContain('certificate');
+  } finally {
+    await server.destroy();
+  }
+});
+
 test("the replica's URL and the cancelling of a statement work over TLS", async () => {
   const url = urlOf('encrypted@127.0.0.1', 'sslmode=require');
   const server = await new TestServer({

@@ -1,6 +1,6 @@
 import { holdLock } from '../faults/holdLock';
-import { event } from '../openlineage/events';
-import { post } from '../openlineage/post';
+import { event } from '../ingest/openlineage/events';
+import { post } from '../ingest/openlineage/post';
 import { eventually } from '../support/eventually';
 import { observe, table } from '../support/observe';
 import { SERVER_URL } from '../support/TestDatabase';

@@ -1,10 +1,10 @@
-import { event } from '../openlineage/events';
-import { post } from '../openlineage/post';
 import { eventually } from '../support/eventually';
 import { observe, table } from '../support/observe';
 import { runSql, SERVER_URL } from '../support/TestDatabase';
 import { useServer } from '../support/TestServer';
 import { times } from '../support/times';
+import { event } from './openlineage/events';
+import { post } from './openlineage/post';
 
 (SERVER_URL ? describe : describe.skip)('the work of a small write, as Postgres counts it', () => {
   const server = useServer({ env: { HEADWATER_ADJACENCY_INDEX: 'false' } });

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { createKey } from '../access/createKey';
-import { fillGraph } from '../backup/fillGraph';
-import { event } from '../openlineage/events';
+import { fillGraph } from '../db/fillGraph';
+import { event } from '../ingest/openlineage/events';
+import { createKey } from '../server/access/createKey';
 import { column, observe, table } from '../support/observe';
 import { runSql, type TestDatabase } from '../support/TestDatabase';
 import { TestServer } from '../support/TestServer';

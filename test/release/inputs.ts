@@ -1,10 +1,10 @@
 import { addTable } from '../connectors/databricks/fill';
 import { StandIn, TOKEN } from '../connectors/databricks/StandIn';
 import { dbtProject } from '../connectors/dbt/artifacts';
-import { event, from, table as dataset } from '../openlineage/events';
+import { repository, writeExports } from '../connectors/vividime/repository';
+import { event, from, table as dataset } from '../ingest/openlineage/events';
 import { column, observe, table } from '../support/observe';
 import { scratchFile, scratchFolder } from '../support/scratch';
-import { repository, writeExports } from '../connectors/vividime/repository';
 
 export const DATABRICKS_ENV = { DATABRICKS_TOKEN: TOKEN };
 

@@ -7,13 +7,13 @@ import {
   type GraphQLSchema,
   isInputObjectType,
 } from 'graphql';
-import { logOf } from '../access/logOf';
+import { logOf } from '../server/access/logOf';
 import { table } from '../support/observe';
 import { scratchFolder } from '../support/scratch';
 import { TestServer } from '../support/TestServer';
 import { createInputs, DATABRICKS_ENV, jsonLines, ORDERS, TAX } from './inputs';
 import { schemaOf } from './readAnswers';
-import { binOf, folderOf, createPostgresDatabase, RELEASES, runCommand, TODAY } from './releases';
+import { binOf, createPostgresDatabase, folderOf, RELEASES, runCommand, TODAY } from './releases';
 
 describe.each(RELEASES)('a program written against the release %s', (commit) => {
   let release: string, inputs: Awaited<ReturnType<typeof createInputs>>;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { event, PREFIX } from '../openlineage/events';
+import { event, PREFIX } from '../ingest/openlineage/events';
 import { eventually } from '../support/eventually';
 import { table } from '../support/observe';
 import { scratchFolder } from '../support/scratch';
@@ -8,7 +8,7 @@ import { TestServer } from '../support/TestServer';
 import { fillDatabase, postEvent, SCOPED } from './fillDatabase';
 import { createInputs, DATABRICKS_ENV, view } from './inputs';
 import { readAnswers } from './readAnswers';
-import { folderOf, createPostgresDatabase, RELEASES, runCommand, TODAY } from './releases';
+import { createPostgresDatabase, folderOf, RELEASES, runCommand, TODAY } from './releases';
 
 const UNCHANGED = { status: 'SUCCEEDED', created: 0, updated: 0, removed: 0, invalid: 0 };
 

@@ -1,4 +1,4 @@
-import { createKey } from '../access/createKey';
+import { createKey } from '../server/access/createKey';
 import { table } from '../support/observe';
 import { useServer } from '../support/TestServer';
 import { expectCount, expectTexts, useBrowser } from './useBrowser';

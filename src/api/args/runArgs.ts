@@ -1,11 +1,10 @@
 import { ArgsType, Field, ID } from 'type-graphql';
-import { Optional, Required } from '../decorators';
-import { Json } from '../scalars';
+import { Json, Optional, Required } from '../decorators';
+import { PageArgs } from '../types/Connection';
 import { Change, Severity } from '../types/enums';
 import { WarningInput } from '../types/Problem';
 import { SourceSettingsInput } from '../types/Source';
 import { UsageInput } from '../types/Usage';
-import { PageArgs } from './PageArgs';
 
 const SNAPSHOT = 'Retire what the source observed before in the covered scopes and did not send.';
 const SCOPES = 'The scopes that a snapshot covers. Left out, the default one and those sent.';

@@ -1,7 +1,6 @@
 import { ArgsType, Int } from 'type-graphql';
-import { Optional, Required } from '../decorators';
-import { DateTime } from '../scalars';
-import { FilterArgs, PageArgs } from './PageArgs';
+import { DateTime, Optional, Required } from '../decorators';
+import { FilterArgs, PageArgs } from '../types/Connection';
 
 export const AS_OF = 'See the edges that were valid at this moment, here and in the fields below.';
 const DEPTH = 'How many hops to follow; -1 for all.';

@@ -1,9 +1,9 @@
 import { Arg, Args, Ctx, FieldResolver, Int, Query, Resolver, Root } from 'type-graphql';
 import { type ExplainedEffect, ImpactAnalysis } from '../../graph/impact/ImpactAnalysis';
 import type { UsageTotal } from '../../graph/listUsage';
-import type { Connection } from '../../graph/resources/toConnection';
-import { FilterArgs, PageArgs } from '../args/PageArgs';
+import type { Connection } from '../../graph/resources/ResourceList';
 import type { Context } from '../Context';
+import { FilterArgs, PageArgs } from '../types/Connection';
 import { Impact, ImpactConnection } from '../types/Impact';
 import { UsageConnection } from '../types/Usage';
 

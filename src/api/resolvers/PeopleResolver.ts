@@ -1,7 +1,7 @@
 import { Args, FieldResolver, Resolver, Root } from 'type-graphql';
 import { listUsers, listUses, type UsageTotal } from '../../graph/listUsage';
+import type { Connection } from '../../graph/resources/ResourceList';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
-import type { Connection } from '../../graph/resources/toConnection';
 import { listMemberships, type Membership } from '../../graph/walks/listMemberships';
 import { MembershipArgs, UsageArgs } from '../args/traversalArgs';
 import { MembershipConnection } from '../types/Membership';

@@ -1,12 +1,12 @@
 import { Arg, FieldResolver, Resolver, Root } from 'type-graphql';
-import { loadObservers } from '../../graph/resources/loadObservers';
+import { loadObservers } from '../../graph/resources/loadObservations';
 import { loadStoredProperty, loadTimes, loadValue } from '../../graph/resources/loadValue';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
 import { loadSources } from '../../graph/runs/sources';
 import { loadProperty } from '../../graph/search/loadProperty';
 import { ownersOf } from '../../model/properties';
 import type { Properties } from '../../model/records';
-import { DateTime, Json } from '../scalars';
+import { DateTime, Json } from '../decorators';
 import { Resource } from '../types/Resource';
 import { Source } from '../types/Source';
 

@@ -1,14 +1,53 @@
-import { Arg, Args, Ctx, FieldResolver, Query, Resolver, Root } from 'type-graphql';
+import {
+  Arg,
+  Args,
+  ArgsType,
+  Ctx,
+  FieldResolver,
+  InputType,
+  Int,
+  Query,
+  Resolver,
+  Root,
+} from 'type-graphql';
 import { findResource } from '../../graph/resources/findResource';
 import { listResources } from '../../graph/resources/listResources';
 import type { ResourceList } from '../../graph/resources/ResourceList';
 import type { ResourceNode } from '../../graph/resources/ResourceNode';
-import { CountArgs, SearchArgs } from '../args/searchArgs';
 import { AS_OF } from '../args/traversalArgs';
 import type { Context } from '../Context';
-import { DateTime } from '../scalars';
-import { Count, ResourceConnection } from '../types/Connection';
+import { DateTime, Optional, Required } from '../decorators';
+import { Count, FilterArgs, ResourceConnection } from '../types/Connection';
 import { Resource } from '../types/Resource';
+
+const PROPERTY = 'A property, named as in EQL: `type`, `tags`, `meta.owner`.';
+
+@InputType({ description: 'One step of an order. Resources without the property come last.' })
+class ResourceOrder {
+  @Required(() => String, PROPERTY)
+  property!: string;
+
+  @Required(() => Boolean, 'Highest first.', false)
+  descending!: boolean;
+}
+
+@ArgsType()
+class SearchArgs extends FilterArgs {
+  @Optional(() => String, 'Words in the name, URI or description. Forgives case and small typos.')
+  search?: string;
+
+  @Optional(() => [ResourceOrder], 'Left out or tied, the best match of `search`, then by URI.')
+  orderBy?: ResourceOrder[];
+}
+
+@ArgsType()
+class CountArgs {
+  @Required(() => String, `${PROPERTY} Each element of a list counts.`)
+  property!: string;
+
+  @Optional(() => Int, 'Only the commonest so many values, from 0 to 10,000.')
+  first?: number;
+}
 
 /** The ways to find resources. */
 @Resolver(() => ResourceConnection)

@@ -8,10 +8,10 @@ import {
 } from '../../graph/runs/sources';
 import { configureSource } from '../../ingest/admin/configureSource';
 import { deleteSource } from '../../ingest/admin/deleteSource';
-import { Needs } from '../access/Needs';
-import { reportOf } from '../reportOf';
+import { Needs } from '../access';
 import { ConfigureSourceArgs } from '../args/adminArgs';
 import type { Context } from '../Context';
+import { reportOf } from '../reportOf';
 import { Run } from '../types/Run';
 import { Source } from '../types/Source';
 

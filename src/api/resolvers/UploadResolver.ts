@@ -1,19 +1,48 @@
-import { Args, Ctx, Mutation, Query, Resolver } from 'type-graphql';
+import { Args, Ctx, Int, Mutation, Query, Resolver } from 'type-graphql';
 import type { Run as Report } from '../../graph/runs/runs';
-import { abortRun } from '../../ingest/runs/abortRun';
-import { addToRun } from '../../ingest/runs/addToRun';
-import { compareScopes } from '../../ingest/runs/compareScopes';
-import { finishRun } from '../../ingest/runs/finishRun';
-import { openRun } from '../../ingest/runs/openRun';
-import { uploadRecords } from '../../ingest/runs/uploadRecords';
-import { parseRunId } from '../../model/parseRunId';
-import { Needs } from '../access/Needs';
-import { toContinueRun, toOpenRun } from '../access/uploadRules';
-import { reportOf } from '../reportOf';
+import { abortRun, openRun, runIsMissing } from '../../ingest/runs/runState';
+import { compareScopes } from '../../ingest/runs/scopes';
+import { addToRun, finishRun, uploadRecords } from '../../ingest/runs/upload';
+import type { Upload } from '../../model/access';
+import { parseRunId } from '../../model/parse';
+import { Needs } from '../access';
 import * as args from '../args/runArgs';
 import type { Context } from '../Context';
+import { Required, Type } from '../decorators';
+import { reportOf } from '../reportOf';
 import { Run } from '../types/Run';
-import { ScopeOverlap } from '../types/ScopeOverlap';
+
+@Type('How many of the tables in a stored scope are among some that an uploader has read.')
+class ScopeOverlap {
+  @Required(() => String, "The scope's name.")
+  scope!: string;
+
+  @Required(() => Int, 'The tables that it observes.')
+  tables!: number;
+
+  @Required(() => Int, 'How many of those were given.')
+  sharedTables!: number;
+
+  @Required(() => Int, 'The tables that it defines, which are those that it gives a `subtype`.')
+  defined!: number;
+
+  @Required(() => Int, 'How many of those were given as defined.')
+  sharedDefined!: number;
+}
+
+function toOpenRun({ source, dryRun, settings }: args.OpenRunArgs): Upload {
+  return { source, dryRun, settings };
+}
+
+/** A run that is not there is refused here, or somebody else could open it after this check. */
+async function toContinueRun({ id }: args.OpenedRunArgs, { ingest }: Context): Promise<Upload> {
+  const run = await ingest.db.prisma.run.findUnique({
+    where: { id: parseRunId(id) },
+    select: { actor: true, dryRun: true, source: { select: { name: true } } },
+  });
+  if (!run) throw await runIsMissing(ingest.db, parseRunId(id));
+  return { source: run.source.name, dryRun: run.dryRun, openedBy: run.actor };
+}
 
 @Resolver()
 export class UploadResolver {

@@ -2,9 +2,9 @@ import { Args, FieldResolver, Resolver, Root } from 'type-graphql';
 import type { BreakingChange } from '../../graph/gate/breakingChanges';
 import { Judgement } from '../../graph/gate/Judgement';
 import type { ExplainedEffect } from '../../graph/impact/ImpactAnalysis';
-import type { Connection } from '../../graph/resources/toConnection';
+import type { Connection } from '../../graph/resources/ResourceList';
 import type { List } from '../../graph/runs/runs';
-import { PageArgs } from '../args/PageArgs';
+import { PageArgs } from '../types/Connection';
 import { ImpactConnection } from '../types/Impact';
 import { BreakingChangeConnection, Verdict } from '../types/Verdict';
 

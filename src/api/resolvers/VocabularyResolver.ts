@@ -1,13 +1,47 @@
 import { Arg, Args, Ctx, Mutation, Query, Resolver } from 'type-graphql';
-import { listAliases } from '../../graph/listAliases';
-import { listResourceTypes, type TypeDescription } from '../../graph/listResourceTypes';
+import { listAliases, listResourceTypes, type TypeDescription } from '../../graph/vocabulary';
 import { removeAlias, setAlias } from '../../ingest/admin/aliases';
 import { registerResourceType } from '../../ingest/admin/registerResourceType';
-import { Needs } from '../access/Needs';
+import { Needs } from '../access';
 import { RegisterTypeArgs } from '../args/adminArgs';
 import type { Context } from '../Context';
-import { Alias } from '../types/Alias';
-import { ResourceType } from '../types/ResourceType';
+import { Optional, Required, Type } from '../decorators';
+
+@Type('Leading parts of a URI that stand for others in uploads.')
+class Alias {
+  @Required(() => String, 'The parts that are replaced, such as `postgres.default`.')
+  from!: string;
+
+  @Required(() => String, 'What replaces them, such as `postgres.db.example.com`.')
+  to!: string;
+}
+
+@Type('A type that observations may have.')
+class ResourceType {
+  @Required(() => String, 'Its name, as observations give it.')
+  type!: string;
+
+  @Required(() => Boolean, 'False for one that was registered.')
+  builtIn!: boolean;
+
+  @Required(() => Boolean, 'Whether it is a column, a measure or the like.')
+  fieldLike!: boolean;
+
+  @Required(() => [String], 'The types that usually contain it. Others are allowed.')
+  parentTypes!: string[];
+
+  @Required(() => [String], 'The types that usually feed it. Others are allowed.')
+  upstreamTypes!: string[];
+
+  @Optional(() => String, 'What to call one of them, if it was registered with that.')
+  displayNameSingular?: string;
+
+  @Optional(() => String, 'What to call several of them, if it was registered with that.')
+  displayNamePlural?: string;
+
+  @Optional(() => String, 'What it stands for, if it was registered with that.')
+  description?: string;
+}
 
 /** The types and aliases that uploads are read with. */
 @Resolver()

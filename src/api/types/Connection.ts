@@ -1,10 +1,28 @@
-import { Int, ObjectType } from 'type-graphql';
+import { ArgsType, Int, ObjectType } from 'type-graphql';
 import type { Lazy } from '../../graph/paging';
 import { Optional, Required, Type } from '../decorators';
 import { Resource } from './Resource';
 
+@ArgsType()
+export class PageArgs {
+  @Required(() => Int, 'The size of the page, from 0 to 10,000.', 100)
+  first!: number;
+
+  @Optional(() => String, 'The `pageInfo.endCursor` of the page before.')
+  after?: string;
+}
+
+@ArgsType()
+export class FilterArgs extends PageArgs {
+  @Optional(() => [String], 'Only resources of these types.')
+  types?: string[];
+
+  @Optional(() => String, 'Only what matches this query, such as `has upstream(tags = "pii")`.')
+  eql?: string;
+}
+
 @Type('Where a page ends.')
-export class PageInfo {
+class PageInfo {
   @Required(() => Boolean, 'Whether more follows.')
   hasNextPage!: boolean;
 

@@ -1,6 +1,5 @@
 import { ID, Int } from 'type-graphql';
-import { Optional, Required, Type } from '../decorators';
-import { DateTime } from '../scalars';
+import { DateTime, Optional, Required, Type } from '../decorators';
 import { Connection } from './Connection';
 import { RunStatus } from './enums';
 

@@ -1,7 +1,6 @@
 import { InputType, Int } from 'type-graphql';
 import type { Lazy } from '../../graph/paging';
-import { Required, Type } from '../decorators';
-import { DateTime } from '../scalars';
+import { DateTime, Required, Type } from '../decorators';
 import { Connection } from './Connection';
 import { Resource } from './Resource';
 

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { gql, type ResultOf } from '../../client/gql';
-import { Client } from '../Client';
-import { type ClientOptions, withClientOptions } from '../options/commonOptions';
+import { Client, type ClientOptions, withClientOptions } from '../options';
 import { print, printJson } from '../output';
 
 const SET = gql(

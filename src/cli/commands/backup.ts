@@ -5,12 +5,7 @@ import type { Command } from 'commander';
 import type { Backups } from '../../model/backups';
 import { messageOf, UserError } from '../../model/errors';
 import type { SettingFlags } from '../../server/settings';
-import { Client } from '../Client';
-import {
-  type ClientOptions,
-  withClientOptions,
-  withDatabaseOptions,
-} from '../options/commonOptions';
+import { Client, type ClientOptions, withClientOptions, withDatabaseOptions } from '../options';
 import { print, printError, printJson, withProgress } from '../output';
 
 export function addBackup(program: Command): void {

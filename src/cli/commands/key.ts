@@ -2,14 +2,9 @@ import { type Command, Option } from 'commander';
 import { serverKeys } from '../../client/keys';
 import { type Key, type KeyRequest, type Keys, ROLES } from '../../model/access';
 import { quote, UserError } from '../../model/errors';
-import { parseTime } from '../../model/parseTime';
+import { parseTime } from '../../model/parse';
 import type { SettingFlags } from '../../server/settings';
-import { Client } from '../Client';
-import {
-  type ClientOptions,
-  withClientOptions,
-  withDatabaseOptions,
-} from '../options/commonOptions';
+import { Client, type ClientOptions, withClientOptions, withDatabaseOptions } from '../options';
 import { print, printError, printJson } from '../output';
 
 type Options = ClientOptions & SettingFlags;

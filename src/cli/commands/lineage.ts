@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Direction, toGraph, traceLineage } from '../../client/lineage';
-import { parseTime } from '../../model/parseTime';
-import { Client } from '../Client';
-import { drawDiagram, drawTree } from '../drawLineage';
-import { type ClientOptions, parseCount, withClientOptions } from '../options/commonOptions';
+import { parseTime } from '../../model/parse';
+import { Client, type ClientOptions, parseCount, withClientOptions } from '../options';
 import { print, printError, printJson, withProgress } from '../output';
+import { drawDiagram, drawTree } from '../printTree';
 
 const DIRECTIONS: Direction[] = ['upstream', 'downstream'];
 const FORMATS = ['tree', 'mermaid', 'dot', 'json'] as const;

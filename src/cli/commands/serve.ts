@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { SettingFlags } from '../../server/settings';
-import { withDatabaseOptions } from '../options/commonOptions';
+import { withDatabaseOptions } from '../options';
 import { print, withProgress } from '../output';
 
 interface ServeOptions extends SettingFlags {

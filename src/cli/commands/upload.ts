@@ -1,12 +1,11 @@
 import { Readable } from 'node:stream';
 import { type Command, Option } from 'commander';
+import { storesPlaces } from '../../client/runs';
 import { checkReadable } from '../../connectors/kit/readText';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
-import { parseSourceName } from '../../model/parseSourceName';
-import { Client } from '../Client';
-import { type RunOptions, withRunOptions } from '../options/withRunOptions';
+import { parseSourceName } from '../../model/sources';
+import { Client, type RunOptions, withRunOptions } from '../options';
 import { withProgress } from '../output';
-import { storesPlaces } from '../../client/runs';
 import { reportRun } from '../reportRun';
 import { type ReadingOptions, UploadBody } from '../upload/UploadBody';
 

@@ -1,6 +1,6 @@
 import { DateTime } from 'luxon';
 import { quote, UserError } from '../../model/errors';
-import { parseTime } from '../../model/parseTime';
+import { parseTime } from '../../model/parse';
 
 /** Whether a date such as 01/02/2026 starts with its day or its month. */
 export type DateOrder = 'dmy' | 'mdy';

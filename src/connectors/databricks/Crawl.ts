@@ -1,6 +1,5 @@
-import { childUri, type Platform, platformUri, relationUri } from '../../model/buildUri';
 import type { Observation, Properties } from '../../model/records';
-import { foldUri } from '../../model/uri';
+import { childUri, foldUri, type Platform, platformUri, relationUri } from '../../model/uri';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { Warning } from '../Connector';
 import type { NameFilter } from '../kit/NameFilter';

@@ -1,4 +1,4 @@
-import { PRIORITIES } from '../../model/sourceSettings';
+import { PRIORITIES } from '../../model/sources';
 import type { Context, Extract, Warning } from '../Connector';
 import { type Part, readParts } from '../kit/readParts';
 import type { DatabricksOptions } from './connector';

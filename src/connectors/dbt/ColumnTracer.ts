@@ -1,5 +1,5 @@
-import { relationUri } from '../../model/buildUri';
 import type { SqlClause } from '../../model/records';
+import { relationUri } from '../../model/uri';
 import { findDialect } from '../../sql/dialects';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { SourceColumn, TableName } from '../../sql/types';

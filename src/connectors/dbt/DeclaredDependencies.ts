@@ -1,5 +1,4 @@
-import { quote } from '../../model/errors';
-import { didYouMean } from '../../model/suggest';
+import { didYouMean, quote } from '../../model/errors';
 import type { Warning } from '../Connector';
 import type { Column, Node, Project } from './Project';
 

@@ -1,5 +1,5 @@
-import type { Platform } from '../../model/buildUri';
 import type { SqlClause } from '../../model/records';
+import type { Platform } from '../../model/uri';
 import type { CatalogEntry, DocumentedColumn, ManifestNode } from './artifactSchemas';
 
 /** A manifest as a graph. Each step of the import adds what it learns to the nodes. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf } from '../kit/listOf';
+import { listOf } from '../kit/readJson';
 
 /** dbt writes an absent value as null, as an empty string, or not at all. */
 const optionalText = z

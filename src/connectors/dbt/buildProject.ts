@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { childUri, type Platform, relationUri } from '../../model/buildUri';
 import { UserError } from '../../model/errors';
+import { childUri, type Platform, relationUri } from '../../model/uri';
 import type { Manifest, ManifestNode } from './artifactSchemas';
 import { isolateSql, renameRelations } from './compiledSql';
 import type { DbtOptions } from './connector';

@@ -1,5 +1,5 @@
 import { DEFAULT_SCOPE } from '../../model/records';
-import { PRIORITIES } from '../../model/sourceSettings';
+import { PRIORITIES } from '../../model/sources';
 import type { Context, Extract } from '../Connector';
 import { buildProject } from './buildProject';
 import { ColumnTracer } from './ColumnTracer';

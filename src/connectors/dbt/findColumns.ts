@@ -1,5 +1,4 @@
-import { quote } from '../../model/errors';
-import { didYouMean } from '../../model/suggest';
+import { didYouMean, quote } from '../../model/errors';
 import { foldUri } from '../../model/uri';
 import type { Warning } from '../Connector';
 import type { ColumnTracer, Trace } from './ColumnTracer';

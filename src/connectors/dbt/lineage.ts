@@ -1,7 +1,6 @@
-import { columnUri } from '../../model/buildUri';
 import type { RelationshipEntry } from '../../model/records';
-import { foldUri } from '../../model/uri';
-import { toFieldEntries } from '../kit/toFieldEntries';
+import { columnUri, foldUri } from '../../model/uri';
+import { toFieldEntries } from '../kit/warehouseRecords';
 import type { Node, Reference } from './Project';
 
 // Lineage is drawn twice: between the nodes, and between the tables that they define. The second

@@ -1,5 +1,5 @@
-import { childUri, type Platform, relationUri } from '../../model/buildUri';
 import type { Observation, Properties, RelationshipEntry, SqlClause } from '../../model/records';
+import { childUri, type Platform, relationUri } from '../../model/uri';
 import { Observations } from '../kit/Observations';
 import {
   columnRecord,

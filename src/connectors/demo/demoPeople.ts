@@ -1,5 +1,5 @@
-import { userUri } from '../../model/buildUri';
 import type { Observation, UploadRecord, UsageRecord } from '../../model/records';
+import { userUri } from '../../model/uri';
 import { WORKSPACE } from './demoDashboards';
 import { warehouseUri } from './demoTables';
 

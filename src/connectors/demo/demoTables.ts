@@ -1,4 +1,4 @@
-import { columnUri, relationUri } from '../../model/buildUri';
+import { columnUri, relationUri } from '../../model/uri';
 
 export interface DemoTable {
   /** `schema.table`. */

@@ -1,4 +1,5 @@
 import { JSONParser } from '@streamparser/json';
+import { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import type { IncomingRecord } from '../../model/records';
@@ -149,4 +150,12 @@ function tooLarge(name: string, line: number): UserError {
       'bytes. Several records go in an array that is the whole file, or one on each line.',
     'RECORD_TOO_LARGE',
   );
+}
+
+/** A list that another tool may write as null, or leave out, when it is empty. */
+export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
 }

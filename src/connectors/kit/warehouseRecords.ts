@@ -1,6 +1,7 @@
-import { columnUri, type Platform, relationUri } from '../../model/buildUri';
 import { normalizeDataType } from '../../model/normalizeDataType';
-import type { Observation, Properties } from '../../model/records';
+import type { Observation, Properties, SqlClause } from '../../model/records';
+import { columnUri, type Platform, relationUri } from '../../model/uri';
+import { groupBy } from '../../util/lists';
 
 // The records of databases, schemas, tables and columns. Several sources describe the same table, so
 // they must agree on types and property names. In each function, `extra` holds a connector's own
@@ -20,7 +21,7 @@ export interface Containers {
 
 export type TableLocation = Named & Containers;
 
-export interface ColumnFacts {
+interface ColumnFacts {
   name: string;
   /** From 1. */
   position?: number;
@@ -108,4 +109,17 @@ export function columnRecord(
     ...extra,
   };
   return { uri: columnUri(parentUri, name), properties };
+}
+
+export interface FieldEntry {
+  uri: string;
+  clauses: SqlClause[];
+}
+
+/** Uses of columns as `upstream_fields`: one entry for each column, with all its clauses. */
+export function toFieldEntries(uses: { uri: string; clause: SqlClause }[]): FieldEntry[] {
+  return [...groupBy(uses, ({ uri }) => uri)].map(([uri, ofColumn]) => ({
+    uri,
+    clauses: [...new Set(ofColumn.map(({ clause }) => clause))],
+  }));
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { parseTime } from '../../model/parseTime';
+import { parseTime } from '../../model/parse';
 import { toStorable } from '../../model/storableText';
-import { listOf } from '../kit/listOf';
+import { listOf } from '../kit/readJson';
 import type { FacetValues } from './JobHistory';
 
 /** On each side of a run. */

@@ -1,4 +1,5 @@
-import { groupBy } from '../../model/groupBy';
+import stringify from 'safe-stable-stringify';
+import { groupBy } from '../../util/lists';
 import { MAX_DATASETS } from './eventSchemas';
 import {
   type ColumnFlow,
@@ -8,7 +9,6 @@ import {
   type Mention,
   type Run,
 } from './JobHistory';
-import stringify from 'safe-stable-stringify';
 
 /** Kept whatever they say, so that their late events still find them. */
 const RECENT_RUNS = 20;

@@ -1,4 +1,4 @@
-import { childUri, type Platform, platformUri } from '../../model/buildUri';
+import { childUri, type Platform, platformUri } from '../../model/uri';
 import { locateTable, type TableLocation } from '../kit/warehouseRecords';
 import type { Name } from './JobHistory';
 

@@ -1,15 +1,21 @@
-import { childUri, columnUri, type Platform, platformUri, relationUri } from '../../model/buildUri';
-import { groupBy } from '../../model/groupBy';
 import type { Observation, RelationshipEntry } from '../../model/records';
-import { foldUri } from '../../model/uri';
+import {
+  childUri,
+  columnUri,
+  foldUri,
+  type Platform,
+  platformUri,
+  relationUri,
+} from '../../model/uri';
 import type { ColumnReference, OutputColumn, SqlStatement, TableName } from '../../sql/types';
-import { toFieldEntries } from '../kit/toFieldEntries';
+import { groupBy } from '../../util/lists';
 import {
   columnRecord,
   containerRecords,
   type Containers,
   type Named,
   tableRecord,
+  toFieldEntries,
 } from '../kit/warehouseRecords';
 
 /** Longer code is left out, which keeps a table's record well within the size limit. */

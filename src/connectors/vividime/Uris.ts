@@ -1,6 +1,5 @@
-import { childUri, platformUri } from '../../model/buildUri';
 import { quote } from '../../model/errors';
-import { foldUri } from '../../model/uri';
+import { childUri, foldUri, platformUri } from '../../model/uri';
 import type { Warning } from '../Connector';
 import type { Graph, Resource } from './Graph';
 

@@ -1,6 +1,6 @@
 import { UserError } from '../../model/errors';
 import { DEFAULT_SCOPE } from '../../model/records';
-import { PRIORITIES } from '../../model/sourceSettings';
+import { PRIORITIES } from '../../model/sources';
 import type { Context, Extract, ExtractOutcome } from '../Connector';
 import type { VividimeOptions } from './connector';
 import { Graph, RELATION_TABLES } from './Graph';

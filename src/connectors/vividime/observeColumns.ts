@@ -1,7 +1,6 @@
-import { childUri } from '../../model/buildUri';
 import { normalizeDataType } from '../../model/normalizeDataType';
 import type { Observation } from '../../model/records';
-import { foldUri } from '../../model/uri';
+import { childUri, foldUri } from '../../model/uri';
 import { columnRecord } from '../kit/warehouseRecords';
 import { COLUMN_KINDS, DATA_TYPES, decode } from './codes';
 import type { Graph, Resource } from './Graph';

@@ -1,10 +1,10 @@
 import { quote } from '../../model/errors';
-import { groupBy } from '../../model/groupBy';
 import type { Observation, SqlClause } from '../../model/records';
 import { foldUri } from '../../model/uri';
 import { findDialect } from '../../sql/dialects';
 import type { SqlAnalyzer } from '../../sql/SqlAnalyzer';
 import type { ColumnReference, SqlStatement, TableSchema } from '../../sql/types';
+import { groupBy } from '../../util/lists';
 import type { Warning } from '../Connector';
 import { columnRecord, tableRecord } from '../kit/warehouseRecords';
 import type { Graph, Resource } from './Graph';

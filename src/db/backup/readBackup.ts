@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import type { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors';
-import { readMigrations } from '../readMigrations';
+import { readMigrations } from '../migrate';
 import * as format from './format';
 
 export type BackupPart =

@@ -6,9 +6,8 @@ import { UserError } from '../../model/errors';
 import type { Database, Transaction } from '../Database';
 import { appliedMigrations } from '../migrate';
 import { identifier, join, NO_TIME_LIMITS, raw, sql } from '../sql';
+import { listSequences, listTables, type StoredTable } from './catalog';
 import { FORMAT, type Header, PORTABLE_TEXT, VERSION } from './format';
-import { listSequences } from './listSequences';
-import { listTables, type Table } from './listTables';
 
 /** Longer rows are fetched singly, so these two bound the memory that a backup takes. */
 const ROWS_PER_FETCH = 2_000;
@@ -55,7 +54,7 @@ async function* contents(tx: Transaction): AsyncGenerator<string> {
   }
 }
 
-async function* rowsOf(tx: Transaction, { id, columns }: Table): AsyncGenerator<string> {
+async function* rowsOf(tx: Transaction, { id, columns }: StoredTable): AsyncGenerator<string> {
   const values = join(columns.map(({ name }) => sql`${identifier(name)}::text`));
   const json = sql`to_json(ARRAY[${values}])::text || E'\\n'`;
   await tx.execute(sql`

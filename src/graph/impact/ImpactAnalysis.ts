@@ -9,10 +9,9 @@ import { listUsersOfAny, type UsageTotal } from '../listUsage';
 import { firstByRank, type LazyList, Pager, type PageRequest } from '../paging';
 import { filterResources, type ResourceFilter } from '../resources/filterResources';
 import { findResource } from '../resources/findResource';
-import type { Count } from '../resources/ResourceList';
 import { OWNER_PROPERTIES } from '../resources/loadValue';
+import { type Connection, type Count, toConnection } from '../resources/ResourceList';
 import type { ResourceNode } from '../resources/ResourceNode';
-import { type Connection, toConnection } from '../resources/toConnection';
 import { lazyPath } from '../walks/listLineage';
 import { type Effect, EXTENTS, spreadImpact } from './spreadImpact';
 

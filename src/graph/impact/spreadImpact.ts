@@ -1,4 +1,4 @@
-import { FIELD_TYPES } from '../../db/fieldTypes';
+import { FIELD_TYPES } from '../../db/fragments';
 import { sql, type Sql } from '../../db/sql';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';

@@ -1,6 +1,5 @@
 import { sql } from '../../db/sql';
-import { batched } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader } from '../GraphReader';
 import type { Lazy, LazyList } from '../paging';
 import { resourcesIn } from '../timeframe';
 import { loadValue } from './loadValue';

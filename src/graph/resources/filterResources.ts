@@ -3,8 +3,7 @@ import { compileCondition } from '../../eql/compileEql';
 import { toStorable } from '../../model/storableText';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
-import { readEql } from '../search/readEql';
-import { viewOf } from '../search/viewOf';
+import { readEql, viewOf } from '../search/readEql';
 import { resourcesIn } from '../timeframe';
 
 export interface ResourceFilter {

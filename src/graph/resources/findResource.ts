@@ -1,7 +1,6 @@
 import { sql } from '../../db/sql';
 import { parseUri } from '../../model/uri';
-import { batched } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader } from '../GraphReader';
 import { edgeHolds, resourcesIn } from '../timeframe';
 import {
   NODE_COLUMNS,

@@ -1,20 +1,19 @@
 import { z } from 'zod';
 import { sql, type Sql } from '../../db/sql';
 import { toStorable } from '../../model/storableText';
-import { batched, rowsByKey } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader, rowsByKey } from '../GraphReader';
 import { type PageInfo, Pager, type PageRequest } from '../paging';
 import { countedValue, countValues, wholeCounts } from '../search/countValues';
-import { readProperty } from '../search/readProperty';
+import { readProperty } from '../search/readEql';
 import { edgeHolds, resourcesIn } from '../timeframe';
-import { parseDepth } from '../walks/parseDepth';
+import { parseDepth } from '../walks/Adjacency';
 import { filterCondition, type ResourceFilter } from './filterResources';
 import type { Count, CountRequest, ResourceList } from './ResourceList';
 import { NODE_COLUMNS, type ResourceNode, toNodes } from './ResourceNode';
 
 export type Relation = { relation: 'children'; depth: number } | { relation: 'defines' };
 type Request = Relation & ResourceFilter & PageRequest;
-type Row = ResourceNode & { key: number; total: number; due: boolean };
+type RelatedResource = ResourceNode & { key: number; total: number; due: boolean };
 type Page = { total: number; items: ResourceNode[]; pageInfo: PageInfo };
 
 const pager = new Pager('related', z.tuple([z.string().overwrite(toStorable)]));
@@ -44,10 +43,12 @@ const loadPage = batched(async (graph, ids: number[], request: Request): Promise
     ) AS ranked
     WHERE leads OR place BETWEEN 1 AND ${request.first + 1}
     ORDER BY uri`;
-  return rowsByKey(ids, toNodes(graph, await graph.list<Row>(statement))).map((found) => {
-    const due = found.filter((row) => row.due);
-    return { total: found[0]?.total ?? 0, ...pager.cut(due, request.first, ({ uri }) => [uri]) };
-  });
+  return rowsByKey(ids, toNodes(graph, await graph.list<RelatedResource>(statement))).map(
+    (found) => {
+      const due = found.filter((row) => row.due);
+      return { total: found[0]?.total ?? 0, ...pager.cut(due, request.first, ({ uri }) => [uri]) };
+    },
+  );
 });
 
 const loadCounts = batched(

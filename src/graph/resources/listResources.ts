@@ -1,17 +1,14 @@
 import { raw, sql, type Sql } from '../../db/sql';
 import { compileEql } from '../../eql/compileEql';
 import { asksAbout } from '../../eql/tree';
-import type { ResourceOrder } from '../../model/parseOrder';
+import type { ResourceOrder } from '../../model/parse';
 import type { GraphReader } from '../GraphReader';
 import type { PageInfo, PageRequest } from '../paging';
 import { compileSearch, type Search } from '../search/compileSearch';
 import { countedValue, countValues, wholeCounts } from '../search/countValues';
 import { Matches, type Question } from '../search/Matches';
-import { Ordering } from '../search/Ordering';
-import { readEql } from '../search/readEql';
-import { readProperty } from '../search/readProperty';
-import { BY_URI, sortKeys } from '../search/sortKeys';
-import { viewOf } from '../search/viewOf';
+import { BY_URI, Ordering, sortKeys } from '../search/Ordering';
+import { readEql, readProperty, viewOf } from '../search/readEql';
 import { hasType, type ResourceFilter } from './filterResources';
 import type { Count, ResourceList } from './ResourceList';
 import { NODE_COLUMNS, type ResourceNode, toNodes } from './ResourceNode';
@@ -23,7 +20,7 @@ export interface ListRequest extends ResourceFilter, PageRequest {
   offset?: number;
 }
 
-type Row = ResourceNode & { position: string[] };
+type ListedResource = ResourceNode & { position: string[] };
 
 /** The resources that pass a filter: in the order asked for, then best match first, then by URI. */
 export async function listResources(
@@ -39,8 +36,8 @@ export async function listResources(
   const keys = [...(await sortKeys(graph, orderBy)), ...(search ? [search.rank] : []), BY_URI];
   const ordering = new Ordering(keys, [orderBy, Boolean(search)]);
   const pageRows = pageQuestion(ordering, request);
-  const loadPage = async (): Promise<{ items: Row[]; pageInfo: PageInfo }> => {
-    const rows = await matches.ask<Row[]>(pageRows);
+  const loadPage = async (): Promise<{ items: ListedResource[]; pageInfo: PageInfo }> => {
+    const rows = await matches.ask<ListedResource[]>(pageRows);
     graph.budget.load(rows.length);
     return ordering.pager.cut(toNodes(graph, rows), request.first, ({ position }) => position);
   };

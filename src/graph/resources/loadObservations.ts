@@ -1,8 +1,8 @@
-import { CLAIM_ORDER } from '../../db/claimOrder';
+import { CLAIM_ORDER } from '../../db/fragments';
 import { sql } from '../../db/sql';
 import { limits } from '../../model/limits';
-import { batched, rowsByKey } from '../batched';
 import { ANSWER_TOO_LONG } from '../Budget';
+import { batched, rowsByKey } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap } from '../paging';
 import { loadSources, type Source } from '../runs/sources';
 
@@ -67,4 +67,36 @@ const loadProperties = batched(async (graph, claims: ClaimKey[]): Promise<unknow
     else graph.budget.refuseAsTooLarge();
   }
   return values;
+});
+
+interface Observers {
+  sourceIds: number[];
+  lastObserved: Date | null;
+}
+
+interface ObservationRow {
+  key: number;
+  sourceId: number;
+  declared: boolean;
+  seenAt: Date;
+}
+
+/** Who observes a resource. A source that only implies it, by SQL or usage, counts if none does. */
+export const loadObservers = batched(async (graph, ids: number[]): Promise<Observers[]> => {
+  const rows = await graph.query<ObservationRow>(sql`
+    SELECT resource_id AS key, source_id AS "sourceId", origin = 'declared' AS declared,
+           max(greatest(seen_at, snapshot_at)) AS "seenAt"
+    FROM observation JOIN scope ON scope.id = scope_id WHERE resource_id = ANY(${ids})
+    GROUP BY 1, 2, 3
+    UNION ALL
+    SELECT resource_id, NULL, false, max(observed_until) FROM tombstone
+    WHERE resource_id = ANY(${ids}) GROUP BY 1
+    ORDER BY "seenAt" DESC`);
+  return rowsByKey(ids, rows).map((all) => {
+    const claims = all.some((it) => it.declared) ? all.filter((it) => it.declared) : all;
+    return {
+      sourceIds: claims.flatMap((it) => it.sourceId ?? []),
+      lastObserved: claims[0]?.seenAt ?? null,
+    };
+  });
 });

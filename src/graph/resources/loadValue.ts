@@ -1,9 +1,8 @@
 import { sql, type Sql } from '../../db/sql';
 import { limits } from '../../model/limits';
 import { PROPERTIES } from '../../model/properties';
-import { batched } from '../batched';
 import { ANSWER_TOO_LONG } from '../Budget';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader } from '../GraphReader';
 import { resourcesIn } from '../timeframe';
 
 /** A character takes at most this many bytes of UTF-8. */

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { Run } from '../../db/generated/client';
-import { toStorable } from '../../model/storableText';
 import { sql, type Sql } from '../../db/sql';
-import { batched } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { toStorable } from '../../model/storableText';
+import { batched, type GraphReader } from '../GraphReader';
 import { type Lazy, type PageInfo, Pager, type PageRequest } from '../paging';
 
 export type { Run };

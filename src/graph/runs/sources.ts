@@ -1,7 +1,6 @@
 import type { Source } from '../../db/generated/client';
 import { sql } from '../../db/sql';
-import { batched, rowsByKey } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader, rowsByKey } from '../GraphReader';
 
 export type { Source };
 

@@ -1,5 +1,5 @@
 import { sql, type Sql } from '../../db/sql';
-import type { Location } from '../../eql/locateProperty';
+import type { Location } from '../../eql/compilePropertyTest';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import type { Count, CountRequest } from '../resources/ResourceList';

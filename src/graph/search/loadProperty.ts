@@ -1,8 +1,8 @@
 import { sql, type Sql } from '../../db/sql';
-import type { Location } from '../../eql/locateProperty';
-import { batched } from '../batched';
+import type { Location } from '../../eql/compilePropertyTest';
+import { batched } from '../GraphReader';
 import { selectValues } from '../resources/loadValue';
-import { readProperty } from './readProperty';
+import { readProperty } from './readEql';
 
 export interface PropertyRequest {
   name: string;

@@ -1,7 +1,6 @@
 import { sql } from '../../db/sql';
 import { type EdgeKind, SQL_CLAUSES, type SqlClause } from '../../model/records';
-import { batched, rowsByKey } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader, rowsByKey } from '../GraphReader';
 import type { Lazy } from '../paging';
 import { loadSources, type Source } from '../runs/sources';
 import { edgeHolds } from '../timeframe';

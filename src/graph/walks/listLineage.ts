@@ -1,15 +1,13 @@
 import { z } from 'zod';
-import { batched } from '../batched';
 import { BYTES } from '../Budget';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap, Pager, type PageRequest } from '../paging';
 import { filterResources, type ResourceFilter } from '../resources/filterResources';
+import type { Connection } from '../resources/ResourceList';
 import { lazyResources, loadResource, type ResourceNode } from '../resources/ResourceNode';
-import type { Connection } from '../resources/toConnection';
-import type { Route } from './Adjacency';
+import { parseDepth, type Route } from './Adjacency';
 import { type HopDetails, hopDetails } from './hopDetails';
 import { loadAdjacency } from './loadAdjacency';
-import { parseDepth } from './parseDepth';
 import { type Hop, type Reach, Walker } from './Walker';
 
 export type LineageRequest = Route & ResourceFilter & PageRequest & { depth: number };

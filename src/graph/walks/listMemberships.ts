@@ -1,16 +1,13 @@
 import { z } from 'zod';
-import { CLAIM_ORDER } from '../../db/claimOrder';
 import type { Deadline } from '../../db/Deadline';
+import { CLAIM_ORDER } from '../../db/fragments';
 import { sql } from '../../db/sql';
-import { batched } from '../batched';
-import type { GraphReader } from '../GraphReader';
+import { batched, type GraphReader } from '../GraphReader';
 import { firstByRank, Pager, type PageRequest } from '../paging';
-import { type Connection, toConnection } from '../resources/toConnection';
+import { type Connection, toConnection } from '../resources/ResourceList';
 import { edgeHolds } from '../timeframe';
-import type { Direction } from './Adjacency';
-import { edgeEnds } from './edgeEnds';
+import { type Direction, edgeEnds, parseDepth } from './Adjacency';
 import { explore } from './loadAdjacency';
-import { parseDepth } from './parseDepth';
 
 export interface MembershipRequest extends PageRequest {
   /** Forward lists groups, backward members. */

@@ -2,8 +2,7 @@ import { sql } from '../../db/sql';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { edgeHolds } from '../timeframe';
-import type { Adjacency, Route } from './Adjacency';
-import { edgeEnds } from './edgeEnds';
+import { type Adjacency, edgeEnds, type Route } from './Adjacency';
 import { readPairs } from './readPairs';
 
 /** Keeps each reply, and the time that it takes to unpack, small. */

@@ -3,13 +3,12 @@ import { UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import type { GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap } from '../paging';
-import { loadColumns } from '../resources/loadColumns';
 import { loadResources, type ResourceNode } from '../resources/ResourceNode';
+import { loadColumns } from '../resources/structure';
 import { edgeHolds } from '../timeframe';
-import type { Adjacency, Direction, Route } from './Adjacency';
+import { type Adjacency, type Direction, parseDepth, type Route } from './Adjacency';
 import { type HopDetails, hopDetails } from './hopDetails';
 import { loadAdjacency } from './loadAdjacency';
-import { parseDepth } from './parseDepth';
 import { Walker } from './Walker';
 
 export interface LineageGraphRequest {

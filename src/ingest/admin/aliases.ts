@@ -1,7 +1,7 @@
 import { quote, UserError } from '../../model/errors';
 import { parseUri } from '../../model/uri';
 import type { Ingest } from '../Ingest';
-import { type Alias, aliasRewriter, isUnder } from '../records/aliasRewriter';
+import { type Alias, aliasRewriter, isUnder } from '../records/UploadRules';
 
 /** Makes `from` stand for `to` in every later upload. What is stored already stays as it is. */
 export async function setAlias({ db }: Ingest, from: string, to: string): Promise<Alias> {

@@ -1,12 +1,12 @@
+import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
-import { parseSourceName } from '../../model/parseSourceName';
-import { checkSourceSettings, type SourceSettings } from '../../model/sourceSettings';
-import { nextRevision } from '../apply/nextRevision';
-import { remergeSource } from '../apply/remergeSource';
+import { checkSourceSettings, parseSourceName, type SourceSettings } from '../../model/sources';
+import { keepRows } from '../apply/keepRows';
+import { mergeResources, TOUCHED } from '../apply/mergeResources';
+import { nextRevision, type Revision } from '../apply/nextRevision';
 import { settleWithoutRun } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
-import { activateSource } from './activateSource';
-import { ensureSource } from './ensureSource';
+import { activateSource, ensureSource } from './sources';
 
 /** Changes the settings given, creating the source if need be. Returns its id. */
 export async function configureSource(
@@ -35,4 +35,21 @@ export async function configureSource(
   });
   if (reranked) await settleWithoutRun(ingest);
   return id;
+}
+
+/** After a change of priority: merges again whatever the source's claims compete for. */
+async function remergeSource(tx: Transaction, sourceId: number, revision: Revision): Promise<void> {
+  const scopes = sql`SELECT id FROM scope WHERE source_id = ${sourceId}`;
+  const touched = await keepRows(
+    tx,
+    1,
+    TOUCHED,
+    sql`
+      SELECT id, uri, false AS is_new FROM resource WHERE id IN (
+        SELECT resource_id FROM observation own
+        WHERE scope_id IN (${scopes}) AND EXISTS (
+          SELECT FROM observation WHERE resource_id = own.resource_id AND scope_id <> own.scope_id)
+        UNION SELECT resource_id FROM container_hint WHERE scope_id IN (${scopes}))`,
+  );
+  await mergeResources(tx, touched, revision);
 }

@@ -1,11 +1,10 @@
 import { sql } from '../../db/sql';
-import { quote, UserError } from '../../model/errors';
-import { parseSourceName } from '../../model/parseSourceName';
-import { didYouMean } from '../../model/suggest';
+import { didYouMean, quote, UserError } from '../../model/errors';
+import { parseSourceName } from '../../model/sources';
 import type { Ingest } from '../Ingest';
-import { forgetEvents } from '../openlineage/forgetEvents';
+import { forgetEvents } from '../openlineage/eventQueue';
 import { landRun } from '../runs/landRun';
-import { openRun } from '../runs/openRun';
+import { openRun } from '../runs/runState';
 
 /** Retires all that a source claims and drops its usage, as one run. Answers the run's id. */
 export async function deleteSource(ingest: Ingest, text: string): Promise<number> {

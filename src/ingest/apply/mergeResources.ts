@@ -1,6 +1,5 @@
-import { CLAIM_ORDER } from '../../db/claimOrder';
 import type { Transaction } from '../../db/Database';
-import { FIELD_TYPES } from '../../db/fieldTypes';
+import { CLAIM_ORDER, FIELD_TYPES } from '../../db/fragments';
 import { sql, type Sql } from '../../db/sql';
 import { UNKNOWN_TYPE } from '../../model/builtInTypes';
 import { queueReadersOfChangedColumns } from '../infer/queueAnalysis';

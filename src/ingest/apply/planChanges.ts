@@ -4,7 +4,7 @@ import { keepRows, type Rows } from './keepRows';
 import { unpackBatches, type Unpacked } from './unpackBatches';
 
 /** The scopes in which a run retires whatever it did not send again. */
-export interface Coverage {
+export interface Retirement {
   scopeIds: number[];
   /** Retire only what was last seen before this. Left out, it is a snapshot of the scopes. */
   unseenSince?: Date;
@@ -14,7 +14,7 @@ export interface Coverage {
 
 /** What a run would change. It is good until its transaction ends. */
 export interface Plan extends Unpacked {
-  coverage: Coverage;
+  retirement: Retirement;
   /** Every URI that a changed claim or a usage record names, with its id. */
   named: Rows;
   /** The claims to store, and those to retire. */
@@ -38,20 +38,20 @@ export const CHECKED_CLAIMS = 10_000;
 export async function planChanges(
   tx: Transaction,
   runId: number,
-  coverage: Coverage,
+  retirement: Retirement,
 ): Promise<Plan> {
   await tx.execute(sql`SET LOCAL work_mem = '128MB'; SET LOCAL default_statistics_target = 10`);
   const unpacked = await unpackBatches(tx, runId);
   const named = await planIds(tx, unpacked);
   const changed = await planChanged(tx, unpacked, named);
-  const removed = await planRemoved(tx, unpacked, coverage);
+  const removed = await planRemoved(tx, unpacked, retirement);
   const outgoing = sql`
     SELECT resource_id, scope_id FROM ${changed} AS changed WHERE replaces
     UNION ALL SELECT resource_id, scope_id FROM ${removed} AS removed`;
   const claims = { ...unpacked, named, changed, removed, outgoing };
   return {
     ...claims,
-    coverage,
+    retirement,
     affected: await planAffected(tx, claims),
     ...(await planEdges(tx, claims)),
     usage: await planUsage(tx, claims),
@@ -100,8 +100,8 @@ function planChanged(tx: Transaction, { sent }: Unpacked, named: Rows): Promise<
   );
 }
 
-function planRemoved(tx: Transaction, { sent }: Unpacked, coverage: Coverage): Promise<Rows> {
-  const { scopeIds, unseenSince } = coverage;
+function planRemoved(tx: Transaction, { sent }: Unpacked, retirement: Retirement): Promise<Rows> {
+  const { scopeIds, unseenSince } = retirement;
   const unseen = sql`AND greatest(seen_at, scope.snapshot_at) < ${unseenSince}`;
   return keepRows(
     tx,

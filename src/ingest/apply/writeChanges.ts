@@ -2,7 +2,6 @@ import type { Transaction } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
 import { queueChangedSql } from '../infer/queueAnalysis';
 import { keepRows, type Rows } from './keepRows';
-import { markSeen } from './markSeen';
 import { isReferredTo, mergeResources, TOUCHED } from './mergeResources';
 import { nextRevision, type Revision } from './nextRevision';
 import { CHECKED_CLAIMS, outranks, type Plan } from './planChanges';
@@ -39,7 +38,7 @@ export async function writeChanges(
  */
 function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
   const { named, removed, outgoing, affected, closing } = plan;
-  const { deletedSourceId = null } = plan.coverage;
+  const { deletedSourceId = null } = plan.retirement;
   return keepRows(
     tx,
     named.count + removed.count + (deletedSourceId ? 1 : 0),
@@ -146,9 +145,9 @@ async function writeEdges(tx: Transaction, plan: Plan, { number, at }: Revision)
   await refreshStatistics(tx, 'edge', opening.count);
 }
 
-async function writeUsage(tx: Transaction, { usage, coverage }: Plan): Promise<void> {
-  if (coverage.deletedSourceId) {
-    await tx.execute(sql`DELETE FROM usage WHERE source_id = ${coverage.deletedSourceId}`);
+async function writeUsage(tx: Transaction, { usage, retirement }: Plan): Promise<void> {
+  if (retirement.deletedSourceId) {
+    await tx.execute(sql`DELETE FROM usage WHERE source_id = ${retirement.deletedSourceId}`);
   }
   if (usage.count === 0) return;
   const written = await tx.execute(sql`
@@ -157,4 +156,33 @@ async function writeUsage(tx: Transaction, { usage, coverage }: Plan): Promise<v
     WHERE count IS DISTINCT FROM stored_count
     ON CONFLICT (resource_id, user_id, at, source_id) DO UPDATE SET count = excluded.count`);
   await refreshStatistics(tx, 'usage', written);
+}
+
+/** Below this, updating the rows is quicker than finding out whether that can be spared. */
+const MANY_CLAIMS = 1_000;
+
+/**
+ * Records that the unchanged claims of a plan were seen again. For a scope that was sent whole,
+ * as a snapshot or in effect, one row says so for all of them.
+ */
+async function markSeen(
+  tx: Transaction,
+  { sent, retirement }: Plan,
+  { at }: Revision,
+): Promise<void> {
+  const snapshotted = retirement.unseenSince ? [] : retirement.scopeIds;
+  const whole = await tx.query<{ id: number }>(sql`
+    UPDATE scope SET snapshot_at = ${at}
+    WHERE id = ANY(${snapshotted}::int[] || ARRAY(
+      SELECT scope_id FROM (
+        SELECT scope_id, count(*) AS resent FROM ${sent} AS sent
+        WHERE hash IS NOT NULL AND stored_hash IS NOT NULL AND scope_id <> ALL(${snapshotted})
+        GROUP BY scope_id HAVING count(*) >= ${MANY_CLAIMS}
+      ) AS it
+      WHERE NOT EXISTS (SELECT FROM observation WHERE scope_id = it.scope_id OFFSET resent)))
+    RETURNING id`);
+  await tx.execute(sql`
+    UPDATE observation SET seen_at = ${at} FROM ${sent} AS sent
+    WHERE (observation.resource_id, observation.scope_id) = (sent.resource_id, sent.scope_id)
+      AND sent.properties IS NULL AND sent.scope_id <> ALL(${whole.map(({ id }) => id)})`);
 }

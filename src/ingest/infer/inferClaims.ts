@@ -1,6 +1,5 @@
-import { columnUri } from '../../model/buildUri';
 import type { Problem, SqlClause } from '../../model/records';
-import { uriFault } from '../../model/uri';
+import { columnUri, uriFault } from '../../model/uri';
 import type { SourceColumn, SqlStatement } from '../../sql/types';
 import { type Claim, type ClaimedEdge, toClaim } from '../records/Claim';
 import { cleanJson } from '../records/cleanJson';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Database, Queryable, Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
-import { groupBy } from '../../model/groupBy';
 import type { Analyze } from '../../sql/SqlAnalyzer';
+import { groupBy } from '../../util/lists';
 import { readUploadRules } from '../records/UploadRules';
 import { countColumns, readTables } from './readTables';
 import { type Catalog, type Round, solveRound, tablesOf } from './solveRound';

@@ -1,5 +1,5 @@
 import type { Transaction } from '../../db/Database';
-import { FIELD_TYPES } from '../../db/fieldTypes';
+import { FIELD_TYPES } from '../../db/fragments';
 import { sql, type Sql } from '../../db/sql';
 import type { Rows } from '../apply/keepRows';
 import type { Plan } from '../apply/planChanges';

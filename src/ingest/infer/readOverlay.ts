@@ -1,10 +1,10 @@
 import type { Transaction } from '../../db/Database';
-import { FIELD_TYPES } from '../../db/fieldTypes';
+import { FIELD_TYPES } from '../../db/fragments';
 import { sql } from '../../db/sql';
 import { keepRows } from '../apply/keepRows';
 import { mergeClaims } from '../apply/mergeResources';
 import type { Plan } from '../apply/planChanges';
-import type { OpenRun } from '../runs/readOpenRun';
+import type { OpenRun } from '../runs/runState';
 import { analysed, changedSql, readersOf, shape } from './queueAnalysis';
 import type { KnownColumn } from './readTables';
 import { findViews, keyOf, selectViews, type View, type ViewKey } from './View';

@@ -1,5 +1,5 @@
 import type { Queryable } from '../../db/Database';
-import { FIELD_TYPES } from '../../db/fieldTypes';
+import { FIELD_TYPES } from '../../db/fragments';
 import { sql } from '../../db/sql';
 
 /** What is known of a table's columns. */

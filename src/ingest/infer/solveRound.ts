@@ -2,8 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Analyze } from '../../sql/SqlAnalyzer';
 import type { Inference } from './inferClaims';
 import type { KnownTable } from './readTables';
-import { scanView, type ScannedView } from './scanView';
-import { combine, RoundTooLarge, solveViews } from './solveViews';
+import { combine, RoundTooLarge, type ScannedView, scanView, solveViews } from './solveViews';
 import { keyOf, type View, type ViewKey } from './View';
 
 /** What inference reads: the stored graph, or the graph as a dry run would leave it. */

@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '../../model/groupBy';
+import { uriFault } from '../../model/uri';
 import type { Analyze } from '../../sql/SqlAnalyzer';
+import type { TableName } from '../../sql/types';
+import { groupBy } from '../../util/lists';
 import { inferClaims, type Inference, NO_INFERENCE } from './inferClaims';
 import type { KnownColumn, KnownTable } from './readTables';
-import type { ScannedView } from './scanView';
 import type { View } from './View';
+import { ViewNames } from './ViewNames';
 
 /** Views that are too large to be solved together. */
 export class RoundTooLarge extends Error {}
@@ -94,4 +96,26 @@ function byOrdinalAndName(a: KnownColumn, b: KnownColumn): number {
 
 function reads({ view, mentions }: ScannedView): string[] {
   return mentions.map((it) => it.uri).filter((it) => it !== view.uri);
+}
+
+export interface ScannedView {
+  view: View;
+  /** Absent for a view without SQL. */
+  names?: ViewNames;
+  /** The tables that its SQL reads or writes. */
+  mentions: { name: TableName; uri: string }[];
+}
+
+/** Reads a view's SQL without any schema, to learn whose columns a full analysis needs. */
+export async function scanView(
+  analyze: Analyze,
+  view: View,
+  rewriteUri: (uri: string) => string,
+): Promise<ScannedView> {
+  if (!view.sql) return { view, mentions: [] };
+  const names = new ViewNames(view.uri, view.sql, rewriteUri);
+  const mentions = (await analyze(names.request))
+    .flatMap(({ tables, target }) => (target ? [...tables, target] : tables))
+    .map((name) => ({ name, uri: names.uriOf(name) }));
+  return { view, names, mentions: mentions.filter(({ uri }) => !uriFault(uri)) };
 }

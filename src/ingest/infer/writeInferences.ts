@@ -1,15 +1,14 @@
 import type { Queryable, Transaction } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
-import { groupBy } from '../../model/groupBy';
 import type { Problem } from '../../model/records';
+import { groupBy } from '../../util/lists';
 import { type Plan, planChanges } from '../apply/planChanges';
 import { refreshStatistics } from '../apply/refreshStatistics';
 import { edgeChanges, insertChanges, type ReportedRun } from '../apply/reportChanges';
 import { discardBatches } from '../apply/unpackBatches';
 import { writeChanges } from '../apply/writeChanges';
-import { ensureScopes } from '../runs/ensureScopes';
-import { insertBatch } from '../runs/insertBatch';
-import { insertProblems } from '../runs/insertProblems';
+import { insertBatch, insertProblems } from '../runs/batchStatements';
+import { ensureScopes } from '../runs/scopes';
 import type { Inference } from './inferClaims';
 import { selectKeys, type View } from './View';
 

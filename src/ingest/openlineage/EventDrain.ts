@@ -3,9 +3,8 @@ import { DatabaseError } from 'pg';
 import { sql } from '../../db/sql';
 import { messageOf, UserError } from '../../model/errors';
 import type { Ingest } from '../Ingest';
-import { failingOnError } from '../runs/failRun';
 import { landRun } from '../runs/landRun';
-import { whileLeased } from '../runs/lease';
+import { failingOnError, whileLeased } from '../runs/runState';
 import type { EventConnector, JobEvent } from './EventConnector';
 import {
   ATTEMPTS_IN_COMPANY,
@@ -14,12 +13,12 @@ import {
   idsOf,
   listBacklogs,
   nextBatch,
+  openEventRun,
   type PendingEvent,
   setAside,
   writeAttempts,
 } from './eventQueue';
 import { JobFailure, JobUpdate } from './JobUpdate';
-import { openEventRun } from './openEventRun';
 import { ProblemWriter } from './ProblemWriter';
 
 /** Of the histories and records in one run, which bounds how long it holds the write lock. */
@@ -135,7 +134,7 @@ export class EventDrain {
         async prepare(tx) {
           const taken = await tx.execute(sql`DELETE FROM pending_event WHERE id = ANY(${ids})`);
           if (taken < ids.length || !(await update.isCurrent(tx))) throw new Overtaken();
-          return update.coverage(tx);
+          return update.retirement(tx);
         },
         landed: (tx) => update.save(tx),
       });

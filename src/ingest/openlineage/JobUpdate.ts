@@ -4,9 +4,9 @@ import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
 import type { IncomingRecord } from '../../model/records';
-import type { Coverage } from '../apply/planChanges';
-import { ensureScopes } from '../runs/ensureScopes';
-import { readOpenRun } from '../runs/readOpenRun';
+import type { Retirement } from '../apply/planChanges';
+import { readOpenRun } from '../runs/runState';
+import { ensureScopes } from '../runs/scopes';
 import { stageRecords } from '../runs/stageRecords';
 import type { EventConnector, JobEvent, MergedJob } from './EventConnector';
 import { ProblemWriter } from './ProblemWriter';
@@ -91,7 +91,7 @@ export class JobUpdate {
   }
 
   /** The run is a snapshot of its jobs' scopes. */
-  async coverage(tx: Transaction): Promise<Coverage> {
+  async retirement(tx: Transaction): Promise<Retirement> {
     const { sourceId } = this;
     const keys = this.scopes.map((name) => ({ sourceId, origin: 'declared' as const, name }));
     return { scopeIds: await ensureScopes(tx, keys) };

@@ -1,7 +1,7 @@
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import type { Place, Problem } from '../../model/records';
-import { insertProblems } from '../runs/insertProblems';
+import { insertProblems } from '../runs/batchStatements';
 import type { Warning } from './EventConnector';
 
 const PROBLEMS_AT_ONCE = 5_000;

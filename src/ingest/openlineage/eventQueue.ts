@@ -1,14 +1,14 @@
-import type { Database } from '../../db/Database';
+import type { Database, Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { quote } from '../../model/errors';
-import { groupBy } from '../../model/groupBy';
-import { parseSourceName } from '../../model/parseSourceName';
+import { parseSourceName, PRIORITIES } from '../../model/sources';
 import { toStorable } from '../../model/storableText';
-import { ensureSource } from '../admin/ensureSource';
+import { groupBy } from '../../util/lists';
+import { ensureSource } from '../admin/sources';
 import type { Ingest } from '../Ingest';
-import { insertProblems } from '../runs/insertProblems';
+import { insertProblems } from '../runs/batchStatements';
+import { openRun } from '../runs/runState';
 import type { JobEvent } from './EventConnector';
-import { openEventRun } from './openEventRun';
 
 const CHARACTERS_STORED_AT_ONCE = 4_000_000;
 const MEASURED_AT_ONCE = 200;
@@ -154,4 +154,16 @@ export function retrySetAside(db: Database, source: string): Promise<number> {
 
 export function idsOf(events: { id: string }[]): string[] {
   return events.map(({ id }) => id);
+}
+
+const SETTINGS = { priority: PRIORITIES.openLineage, openProperties: true };
+
+export function openEventRun(ingest: Ingest, source: string, dryRun = false): Promise<number> {
+  return openRun(ingest, { source, settings: SETTINGS, dryRun });
+}
+
+/** Without this, a deleted source's next event would bring its old lineage back. */
+export async function forgetEvents(tx: Transaction, sourceId: number): Promise<void> {
+  await tx.execute(sql`DELETE FROM pending_event WHERE source_id = ${sourceId}`);
+  await tx.execute(sql`DELETE FROM job_history WHERE source_id = ${sourceId}`);
 }

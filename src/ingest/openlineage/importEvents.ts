@@ -3,13 +3,12 @@ import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { UserError } from '../../model/errors';
 import type { Ingest } from '../Ingest';
-import { failingOnError } from '../runs/failRun';
 import { landRun } from '../runs/landRun';
-import { whileLeased } from '../runs/lease';
+import { failingOnError, whileLeased } from '../runs/runState';
 import type { IncomingRecords } from '../runs/stageRecords';
 import type { EventConnector, JobEvent } from './EventConnector';
+import { openEventRun } from './eventQueue';
 import { JobUpdate } from './JobUpdate';
-import { openEventRun } from './openEventRun';
 import { ProblemWriter } from './ProblemWriter';
 
 /** Well within the time for which Postgres lets the holder of the write lock be idle. */
@@ -57,7 +56,7 @@ export async function importEvents(
         await discardStaged(tx, runId, lastProblem);
         await keepingAlive(tx, () => stage(tx));
       }
-      return update.coverage(tx);
+      return update.retirement(tx);
     },
     landed: (tx) => update.save(tx),
   });

@@ -1,16 +1,27 @@
 import type { z } from 'zod';
-import { userUri } from '../../model/buildUri';
-import { quote, UserError } from '../../model/errors';
+import { didYouMean, quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
-import { DEFAULT_SCOPE, type Place, type Problem } from '../../model/records';
-import { isObject } from '../../model/shapes';
-import { didYouMean } from '../../model/suggest';
-import { type Claim, toClaim } from './Claim';
+import { isObject } from '../../model/properties';
+import {
+  DEFAULT_SCOPE,
+  type EdgeKind,
+  type Place,
+  type Problem,
+  type RelationshipName,
+  RELATIONSHIPS,
+} from '../../model/records';
+import { userUri } from '../../model/uri';
+import { type Claim, type ClaimedEdge, type ContainerHint, toClaim } from './Claim';
 import { cleanJson } from './cleanJson';
-import { containerHints } from './containerHints';
-import { describeIssue, wordIssue } from './describeIssue';
-import { type RecordSchemas, recordSchemas, scopeSchema, withoutNulls } from './recordSchemas';
-import { statedEdges } from './statedEdges';
+import {
+  describeIssue,
+  type ParsedObservation,
+  type RecordSchemas,
+  recordSchemas,
+  scopeSchema,
+  withoutNulls,
+  wordIssue,
+} from './recordSchemas';
 import type { UploadRules } from './UploadRules';
 
 /** All that follows from one record. An invalid one has an error among its problems. */
@@ -121,4 +132,74 @@ function parse<Output>(schema: z.ZodType<Output>, value: unknown, field?: string
     .slice(0, 5)
     .map((issue) => describeIssue(field ? { ...issue, path: [field] } : issue));
   throw new UserError(sentences.join(' '));
+}
+
+const LINEAGE_PROPERTIES = [
+  'explicit_additional_dependencies',
+  'table_dependencies',
+  'upstream_fields',
+] as const;
+
+type LineageProperty = (typeof LINEAGE_PROPERTIES)[number];
+
+interface StatedEdges {
+  edges: ClaimedEdge[];
+  /** One message for each lineage property that makes no edge on this type. */
+  misplaced: string[];
+}
+
+/** The edges that an observation's lineage properties and relationships state. */
+function statedEdges(
+  { uri, properties, relationships = {} }: ParsedObservation,
+  fieldLike: boolean,
+): StatedEdges {
+  const stated: StatedEdges = { edges: [], misplaced: [] };
+  const kinds = edgeKindsOn(properties.type, fieldLike);
+  for (const property of LINEAGE_PROPERTIES) {
+    const kind = kinds[property];
+    const upstreams = properties[property] ?? [];
+    if (kind) for (const from of upstreams) stated.edges.push({ kind, from, to: uri });
+    else if (upstreams.length > 0) stated.misplaced.push(advice(property, properties.type, kinds));
+  }
+  for (const [name, entries = []] of Object.entries(relationships)) {
+    const { kind, end } = RELATIONSHIPS[name as RelationshipName];
+    for (const { uri: other, role, clauses } of entries) {
+      stated.edges.push({ kind, from: uri, to: uri, [end]: other, role, clauses });
+    }
+  }
+  return stated;
+}
+
+type EdgeKinds = Partial<Record<LineageProperty, EdgeKind>>;
+
+function edgeKindsOn(type: string, fieldLike: boolean): EdgeKinds {
+  if (type === 'table') return { explicit_additional_dependencies: 'lineage' };
+  if (type === 'column') return { explicit_additional_dependencies: 'field' };
+  if (fieldLike) return { table_dependencies: 'lineage', upstream_fields: 'field' };
+  return { table_dependencies: 'lineage' };
+}
+
+function advice(property: LineageProperty, type: string, kinds: EdgeKinds): string {
+  const right = Object.keys(kinds).map((name) => `"${name}"`);
+  if (property === 'upstream_fields' && type !== 'column') {
+    right.push('"relationships.upstream_fields" for the fields that it reads');
+  }
+  return `"${property}" makes no lineage on the type "${type}". Use ${right.join(', or ')}.`;
+}
+
+/** What an observation says of its containers. It stands in until they are observed themselves. */
+function containerHints({ properties }: ParsedObservation): ContainerHint[] {
+  const { container_chain: chain, parent_container: parent, parent_container_name } = properties;
+  if (!chain && !parent_container_name) return [];
+
+  const hints = new Map<string, ContainerHint>();
+  chain?.forEach(({ uri, name, native_type, normalized_type }, position) => {
+    const type = normalized_type || native_type || undefined;
+    const hint = { uri, type, name: name || undefined, parent: chain[position + 1]?.uri };
+    if (!hints.has(uri)) hints.set(uri, hint);
+  });
+  if (parent && parent_container_name) {
+    hints.set(parent, { ...hints.get(parent), uri: parent, name: parent_container_name });
+  }
+  return [...hints.values()];
 }

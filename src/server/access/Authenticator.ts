@@ -1,11 +1,11 @@
 import type { Request } from 'express';
 import type { Caller } from '../../model/access';
-import { UserError } from '../../model/errors';
+import { quote, UserError } from '../../model/errors';
 import { RefusalLimit } from '../limits/limitRate';
 import type { Services } from '../Services';
 import { KEY_PREFIX, KeyStore } from './KeyStore';
+import { isLoopback, requireLocalClient } from './localClients';
 import { ExpiredToken, OidcProvider } from './OidcProvider';
-import { requireLocalClient } from './requireLocalClient';
 
 /** Finds out whom a request comes from, in one statement. */
 export class Authenticator {
@@ -77,4 +77,15 @@ export function keyIdOf(actor?: string | null): string | undefined {
 
 function unauthenticated(message: string): UserError {
   return new UserError(message, 'UNAUTHENTICATED');
+}
+
+/** A server that asks for no key must not listen where other machines can reach it. */
+export async function refuseOpenNetwork(services: Services): Promise<void> {
+  const { host } = services.settings;
+  if (isLoopback(host) || !(await new Authenticator(services).isOpen())) return;
+  throw new UserError(
+    `Listening on ${quote(host)} would open the graph to the network, since there is no key yet. ` +
+      'Run "headwater key create --role admin" with the same --data-dir or --database-url first, ' +
+      'or set up OIDC.',
+  );
 }

@@ -1,19 +1,17 @@
 import { hash, randomBytes } from 'node:crypto';
 import DataLoader from 'dataloader';
 import type { Database } from '../../db/Database';
+import type { ApiKey } from '../../db/generated/client';
 import { sql } from '../../db/sql';
 import type { Key, KeyRequest, Keys, NewKey } from '../../model/access';
 import { quote, UserError } from '../../model/errors';
+import { limits } from '../../model/limits';
+import { parseSourceName } from '../../model/sources';
 import { toStorable } from '../../model/storableText';
-import { checkKeyRequest } from './checkKeyRequest';
 
 export const KEY_PREFIX = 'hw_';
 
 const THROTTLE_MILLISECONDS = 100;
-
-const COLUMNS = sql`
-  id, role, name, nullif(sources, '{}') AS sources, created_at AS "createdAt",
-  created_by AS "createdBy", expires_at AS "expiresAt", revoked_at AS "revokedAt"`;
 
 /** Always on the primary and never cached, so that a revoked key stops at once on every server. */
 export class KeyStore implements Keys {
@@ -30,23 +28,27 @@ export class KeyStore implements Keys {
     const { role, name, sources, expiresAt } = checkKeyRequest(request);
     const id = randomBytes(6).toString('hex');
     const secret = `${KEY_PREFIX}${id}_${randomBytes(24).toString('hex')}`;
-    const [key] = await this.db.query<Key>(sql`
-      INSERT INTO api_key (id, hash, role, name, sources, expires_at, created_by)
-      VALUES (${id}, ${hash('sha256', secret)}, ${role}, ${name}, ${sources ?? []}, ${expiresAt},
-              ${createdBy})
-      RETURNING ${COLUMNS}`);
-    return { key, secret };
+    const data = { id, hash: hash('sha256', secret), role, name, expiresAt, createdBy };
+    const key = await this.db.prisma.apiKey.create({ data: { ...data, sources: sources ?? [] } });
+    return { key: toKey(key), secret };
   }
 
-  list(): Promise<Key[]> {
-    return this.db.query(sql`SELECT ${COLUMNS} FROM api_key ORDER BY created_at, id`);
+  async list(): Promise<Key[]> {
+    const keys = await this.db.prisma.apiKey.findMany({
+      orderBy: [{ createdAt: 'asc' }, { id: 'asc' }],
+    });
+    return keys.map(toKey);
   }
 
   async revoke(id: string): Promise<Key> {
-    const [key] = await this.db.query<Key>(sql`
-      UPDATE api_key SET revoked_at = coalesce(revoked_at, now())
-      WHERE id = ${toStorable(id.trim())} RETURNING ${COLUMNS}`);
-    if (key) return key;
+    const { apiKey } = this.db.prisma;
+    const where = { id: toStorable(id.trim()) };
+    await apiKey.updateMany({
+      where: { ...where, revokedAt: null },
+      data: { revokedAt: new Date() },
+    });
+    const key = await apiKey.findUnique({ where });
+    if (key) return toKey(key);
     if (id.includes(KEY_PREFIX)) {
       throw new UserError(`Name a key by its id: the 12 characters after ${KEY_PREFIX}.`);
     }
@@ -69,11 +71,42 @@ export class KeyStore implements Keys {
     return (await this.db.lookUp(sql`SELECT FROM api_key LIMIT 1`)).length > 0;
   }
 
+  /** In SQL, since `lookUp` gives up on a silent database, which Prisma's client does not. */
   private async findAll(hashes: readonly string[]): Promise<(Key | undefined)[]> {
-    const rows = await this.db.lookUp<Key & { hash: string }>(
-      sql`SELECT hash, ${COLUMNS} FROM api_key WHERE hash = ANY(${hashes})`,
-    );
-    const keys = new Map(rows.map(({ hash, ...key }) => [hash, key]));
+    const rows = await this.db.lookUp<ApiKey>(sql`
+      SELECT id, hash, role, name, sources, created_at AS "createdAt", created_by AS "createdBy",
+             expires_at AS "expiresAt", revoked_at AS "revokedAt"
+      FROM api_key WHERE hash = ANY(${hashes})`);
+    const keys = new Map(rows.map((row) => [row.hash, toKey(row)]));
     return hashes.map((hash) => keys.get(hash));
   }
+}
+
+function toKey(row: ApiKey): Key {
+  const { id, role, name, createdAt, createdBy, expiresAt, revokedAt } = row;
+  const sources = row.sources.length > 0 ? row.sources : null;
+  return { id, role, name, sources, createdAt, createdBy, expiresAt, revokedAt };
+}
+
+function checkKeyRequest({ role, name, sources, expiresAt }: KeyRequest): KeyRequest {
+  if (name && (name.length > limits.nameLength || /[\p{Cc}\p{Cs}]/u.test(name))) {
+    throw new UserError(
+      `A key's name has at most ${limits.nameLength} characters and no control character.`,
+    );
+  }
+  if (sources && role !== 'writer') {
+    throw new UserError(`Only a writer can be limited to named sources, but the role is ${role}.`);
+  }
+  if (sources?.length === 0) {
+    throw new UserError('Name at least one source, or leave "sources" out to allow any.');
+  }
+  if (expiresAt && expiresAt <= new Date()) {
+    throw new UserError(`The expiry, ${expiresAt.toISOString()}, has passed already.`);
+  }
+  return {
+    role,
+    name: name?.trim() || null,
+    sources: sources && [...new Set(sources.map(parseSourceName))],
+    expiresAt,
+  };
 }

@@ -1,10 +1,22 @@
-import type { RequestHandler, Router } from 'express';
-import type { Caller } from '../../model/access';
-import { authorize } from '../../model/authorize';
+import type { Request, RequestHandler, Router } from 'express';
+import { authorize, type Caller, type Need, type Role } from '../../model/access';
 import { limitRate } from '../limits/limitRate';
-import type { Services } from '../Services';
+import type { Middleware, Services } from '../Services';
 import { Authenticator } from './Authenticator';
-import type { RouteRule } from './needs';
+
+/** A public route is given no caller, so it checks for itself whatever it must. */
+type RouteRule = 'public' | Role | ((request: Request<Record<string, string>>) => Need);
+
+/**
+ * The first handler of every route: declares what it asks of its caller. `guardRoutes` puts the
+ * check in its place.
+ */
+export function needs(rule: RouteRule): Middleware {
+  const unguarded = (): never => {
+    throw new Error('The route was not passed to guardRoutes.');
+  };
+  return Object.assign(unguarded, { rule });
+}
 
 declare module 'express-serve-static-core' {
   interface Request {

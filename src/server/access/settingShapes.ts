@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ROLES } from '../../model/access';
-import { splitList } from '../../model/splitList';
-import { isLoopback } from './isLoopback';
+import { splitList } from '../../util/lists';
+import { isLoopback } from './localClients';
 
 const commaList = z.string().transform(splitList);
 

@@ -9,7 +9,7 @@ import { checkBackup } from '../../db/backup/readBackup';
 import { restoreBackup } from '../../db/backup/restoreBackup';
 import { writeBackup } from '../../db/backup/writeBackup';
 import { messageOf, UserError } from '../../model/errors';
-import { needs } from '../access/needs';
+import { needs } from '../access/guardRoutes';
 import type { Services } from '../Services';
 import { flag, parseQuery } from './parseRequest';
 

@@ -1,18 +1,27 @@
-import { ApolloServer } from '@apollo/server';
+import { ApolloServer, type ApolloServerPlugin } from '@apollo/server';
+import { unwrapResolverError } from '@apollo/server/errors';
 import * as disabled from '@apollo/server/plugin/disabled';
 import { expressMiddleware } from '@as-integrations/express5';
-import { Router } from 'express';
-import { GraphQLError, type ValidationRule } from 'graphql';
+import { type Locals, Router } from 'express';
+import { GraphQLError, type GraphQLFormattedError, type ValidationRule } from 'graphql';
+import type { Logger } from 'pino';
 import { buildApiSchema } from '../../api/buildApiSchema';
+import type { Context } from '../../api/Context';
 import { UserError } from '../../model/errors';
-import { needs } from '../access/needs';
+import { needs } from '../access/guardRoutes';
+import { showError, type ShownError } from '../errors';
+import { jsonBody } from '../limits/bodies';
 import { checkQuery } from '../limits/checkQuery';
-import { jsonBody } from '../limits/jsonBody';
-import { limitObjects, resolvePlainField } from '../limits/limitObjects';
-import type { Middleware } from '../Middleware';
-import { type GraphqlContext, presentAnswer } from '../presentAnswer';
+import {
+  countAnswer,
+  type Limited,
+  limitObjects,
+  MOST_ERRORS,
+  resolvePlainField,
+  UNLISTED_ERROR,
+} from '../limits/limitObjects';
 import { requestContext } from '../requestContext';
-import type { Services } from '../Services';
+import type { Middleware, Services } from '../Services';
 
 export async function graphqlRoute(services: Services): Promise<Router> {
   const apollo = new ApolloServer<GraphqlContext>({
@@ -65,3 +74,53 @@ const noSubscriptions: ValidationRule = (context) => ({
     context.reportError(new GraphQLError(message, { nodes: node }));
   },
 });
+
+interface GraphqlContext extends Context, Limited {
+  locals: Locals;
+}
+
+/** The last step of a GraphQL request: decides what the client sees of its data and errors. */
+function presentAnswer({ log }: Services): ApolloServerPlugin<GraphqlContext> {
+  return {
+    requestDidStart: async () => ({
+      async willSendResponse({ contextValue, response, operation, errors: thrown = [] }) {
+        const { graph, budget, locals } = contextValue;
+        graph.session.close();
+        locals.writes = operation?.operation === 'mutation';
+        if (response.body.kind !== 'single') return;
+        const result = response.body.singleResult;
+
+        try {
+          countAnswer(result.data, budget);
+          result.errors = result.errors && presentErrors(log, locals, result.errors, thrown);
+          const warnings = graph.session.warnings();
+          if (warnings.length > 0) result.extensions = { warnings };
+        } catch (refusal) {
+          result.data = null;
+          result.errors = [showError(log, locals.requestId, refusal)];
+        }
+
+        const codes = result.errors?.map(({ extensions }) => String(extensions?.code)) ?? [];
+        locals.code = codes[0];
+        if (codes.includes('UNAVAILABLE')) response.http.status = 503;
+      },
+    }),
+  };
+}
+
+function presentErrors(
+  log: Logger,
+  { requestId }: Locals,
+  errors: readonly GraphQLFormattedError[],
+  thrown: readonly GraphQLError[],
+): GraphQLFormattedError[] {
+  const shown = new Map<unknown, ShownError>();
+  return errors.slice(0, MOST_ERRORS).flatMap((error, index) => {
+    if (thrown[index] === UNLISTED_ERROR) return [];
+    // Apollo gives this code to all that it has no other for, a UserError included.
+    if (error.extensions?.code !== 'INTERNAL_SERVER_ERROR') return error;
+    const cause = unwrapResolverError(thrown[index]);
+    if (!shown.has(cause)) shown.set(cause, showError(log, requestId, cause));
+    return { ...error, ...shown.get(cause) };
+  });
+}

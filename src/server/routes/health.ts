@@ -1,6 +1,6 @@
 import { Router } from 'express';
-import { needs } from '../access/needs';
-import type { Metrics } from '../monitoring/Metrics';
+import { needs } from '../access/guardRoutes';
+import type { Metrics } from '../monitoring';
 import type { Services } from '../Services';
 
 const READY_SECONDS = 5;

@@ -7,14 +7,13 @@ import { retrySetAside, storeEvents } from '../../ingest/openlineage/eventQueue'
 import { importEvents } from '../../ingest/openlineage/importEvents';
 import type { Upload } from '../../model/access';
 import { UserError } from '../../model/errors';
-import { needs } from '../access/needs';
-import { jsonBody } from '../limits/jsonBody';
-import { openLineageFold as connector } from '../openLineageFold';
+import { needs } from '../access/guardRoutes';
+import { jsonBody } from '../limits/bodies';
+import { openLineageConnector as connector } from '../openLineageConnector';
 import { requestContext } from '../requestContext';
 import type { Services } from '../Services';
-import { answerReport } from './answerReport';
 import { flag, parseQuery } from './parseRequest';
-import { readUpload } from './readUpload';
+import { answerReport, readUpload } from './upload';
 
 /** Long enough that a read usually follows its write, and well within a producer's time-out. */
 const DRAIN_WAIT_MILLISECONDS = 1_000;

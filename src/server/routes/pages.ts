@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import express, { type RequestHandler, Router } from 'express';
-import { needs } from '../access/needs';
+import { needs } from '../access/guardRoutes';
 
 const root = join(__dirname, '../../web');
 

@@ -1,10 +1,10 @@
 import { quote } from '../../model/errors';
+import { has } from '../dialects';
 import { SqlFault } from '../SqlFault';
 import { impliedName } from '../syntax/build';
 import type { Expression, Name } from '../syntax/tree';
 import type { Cursor } from '../text/Cursor';
 import type { Token } from '../text/tokenize';
-import { has } from '../traits';
 import { collectReads, pathOf } from './collectReads';
 import { Fragment } from './Fragment';
 import { type Node, parseExpression } from './polyglot';

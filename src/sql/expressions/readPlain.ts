@@ -2,8 +2,7 @@ import { column } from '../syntax/build';
 import { isSubquery, readQuery } from '../syntax/readQuery';
 import type { Expression, Name } from '../syntax/tree';
 import type { Cursor } from '../text/Cursor';
-import type { Token } from '../text/tokenize';
-import { words } from '../text/words';
+import { type Token, words } from '../text/tokenize';
 
 const CONSTANTS = words('string number variable ? NULL TRUE FALSE DEFAULT');
 const AGGREGATES = words('AVG COUNT MAX MIN SUM');

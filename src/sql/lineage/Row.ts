@@ -1,7 +1,6 @@
-import type { Dialect } from '../dialects';
+import { type Dialect, has } from '../dialects';
 import { impliedName } from '../syntax/build';
 import type { Name } from '../syntax/tree';
-import { has } from '../traits';
 import type { Lineage } from './Lineage';
 
 /** What a table or a query returns, in order. */

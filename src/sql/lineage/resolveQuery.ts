@@ -1,5 +1,5 @@
+import { has } from '../dialects';
 import type { Cte, Query, SetOperation, Values, With } from '../syntax/tree';
-import { has } from '../traits';
 import { combine, CONSTANT } from './Lineage';
 import { rename, unionByName, unionByPosition } from './reshape';
 import { resolveExpression } from './resolveExpression';

@@ -1,6 +1,6 @@
 import type { SqlClause } from '../../model/records';
+import { has } from '../dialects';
 import type { Expression, Select, ValueItem } from '../syntax/tree';
-import { has } from '../traits';
 import { expandStar } from './expandStar';
 import { combine, CONSTANT, type Lineage, UNTRACED } from './Lineage';
 import { lineageOfRow } from './resolveColumn';

@@ -1,5 +1,5 @@
+import { has } from '../dialects';
 import type { Name, Statement } from '../syntax/tree';
-import { has } from '../traits';
 import type { OutputColumn, SqlStatement, TableName } from '../types';
 import type { Catalog } from './Catalog';
 import { Findings } from './Findings';

@@ -1,11 +1,13 @@
+import { readExpression } from '../expressions/readExpression';
 import type { Cursor } from '../text/Cursor';
-import { words } from '../text/words';
-import { column, impliedName, select } from './build';
+import { type Token, words } from '../text/tokenize';
+import { column, impliedName, select, star } from './build';
 import { readFrom, startsJoin, startsPivot } from './readFrom';
-import { readMatchRecognize } from './readMatchRecognize';
 import { readNameList, readTableName } from './readNames';
 import { readPivot } from './readPivot';
 import { isSubquery, readQuery, readValues } from './readQuery';
+import { readOrdering } from './readSelect';
+import { readValueItem } from './readSelectItems';
 import { readTableFunction, startsTableFunction } from './readTableFunction';
 import type { Name, Relation } from './tree';
 
@@ -112,4 +114,45 @@ function skipWhatHasNoLineage(cursor: Cursor): void {
 export function isTableHint(cursor: Cursor, ahead = 0): boolean {
   const hint = cursor.peek(ahead)?.inside?.[0]?.key ?? '';
   return cursor.dialect === 'tsql' && /^(\w*LOCKX?|READ(PAST|(UN)?COMMITTED)|NOEXPAND)$/.test(hint);
+}
+
+const PARTS = 'ORDER|MEASURES|ONE|ALL|AFTER|PATTERN|SUBSET|DEFINE';
+
+/** Reads it as the SELECT that has the same lineage, with its DEFINE conditions as WHERE. */
+function readMatchRecognize(cursor: Cursor, input: Relation): Relation {
+  const { start } = cursor.next();
+  const inside = cursor.over(withoutPatternVariables(cursor.group().remaining()));
+  const part = (opening: string): Cursor[] =>
+    inside.accept(opening) ? inside.until(PARTS).list() : [];
+
+  const keys = part('PARTITION BY').map(readValueItem);
+  const ordering = part('ORDER BY').flatMap(readOrdering);
+  const measures = part('MEASURES').map((item) => {
+    item.accept('FINAL|RUNNING');
+    return readValueItem(item);
+  });
+  const kept = inside.is('ALL ROWS') ? [star(start)] : keys;
+  inside.until('DEFINE');
+  const definitions = part('DEFINE').map((item) => {
+    item.name();
+    item.expect('AS');
+    return readExpression(item);
+  });
+
+  const query = select([...kept, ...measures], [input]);
+  query.conditions = [
+    ...keys.map(({ expression }) => ({ clause: 'GROUP_BY' as const, expression })),
+    ...ordering.map((expression) => ({ clause: 'ORDER_BY' as const, expression })),
+    ...definitions.map((expression) => ({ clause: 'WHERE' as const, expression })),
+  ];
+  return { kind: 'derived', query, lateral: false };
+}
+
+/** In `up.price`, `up` names some rows of the input. The column is the input's `price`. */
+function withoutPatternVariables(tokens: Token[]): Token[] {
+  return tokens.flatMap((token, at) => {
+    if (token.key === '.' || tokens[at + 1]?.key === '.') return [];
+    if (token.inside) return { ...token, inside: withoutPatternVariables(token.inside) };
+    return tokens[at - 1]?.key === '.' ? { ...token, start: -1 } : token;
+  });
 }

@@ -1,13 +1,11 @@
 import { quote } from '../../model/errors';
 import { SqlFault } from '../SqlFault';
 import type { Cursor } from '../text/Cursor';
-import { words } from '../text/words';
+import { words } from '../text/tokenize';
 import { NO_LINEAGE } from './build';
-import { readAlter } from './readAlter';
-import { readCreate, readTableVariable } from './readCreate';
+import { readAlter, readCreate, readTableVariable } from './readDefinition';
 import { readPath, readTableName } from './readNames';
-import { readQuery } from './readQuery';
-import { readWith } from './readWith';
+import { readQuery, readWith } from './readQuery';
 import { readWrite, startsWrite, tablesOf, under } from './readWrite';
 import type { Cte, Query, Select, Statement } from './tree';
 

@@ -3,11 +3,10 @@ import type { Cursor } from '../text/Cursor';
 import { select } from './build';
 import { readAssignments } from './readAssignments';
 import { readFrom } from './readFrom';
-import { readInsert } from './readInsert';
+import { readInsert, readMultiInsert, startsMultiInsert } from './readInsert';
 import { readMerge } from './readMerge';
-import { readMultiInsert, startsMultiInsert } from './readMultiInsert';
+import type { WithClause } from './readQuery';
 import { readSelect, startsClause } from './readSelect';
-import type { WithClause } from './readWith';
 import type { Name, Relation, Select, Statement, Table } from './tree';
 
 export function startsWrite(cursor: Cursor): boolean {
@@ -99,6 +98,7 @@ function isCalled({ table, alias }: NamedTable, name: Name | undefined): boolean
 }
 
 function isSame(a: Table, b: Table): boolean {
-  const spell = ({ name }: Table): string => name.map(({ text }) => text.toLowerCase()).join('.');
-  return spell(a) === spell(b);
+  const dottedName = ({ name }: Table): string =>
+    name.map(({ text }) => text.toLowerCase()).join('.');
+  return dottedName(a) === dottedName(b);
 }

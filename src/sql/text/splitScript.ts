@@ -1,6 +1,5 @@
 import type { Dialect } from '../dialects';
-import { type Token, tokenize } from './tokenize';
-import { words } from './words';
+import { type Token, tokenize, words } from './tokenize';
 
 /** The tokens of each statement of a script, those in the blocks of a procedure included. */
 export function* splitScript(sql: string, dialect: Dialect): Generator<Token[]> {

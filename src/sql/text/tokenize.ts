@@ -1,7 +1,6 @@
-import type { Dialect } from '../dialects';
-import { has } from '../traits';
+import { type Dialect, has } from '../dialects';
 
-export type TokenKind = 'word' | 'name' | 'string' | 'number' | 'variable' | 'symbol' | 'unclosed';
+type TokenKind = 'word' | 'name' | 'string' | 'number' | 'variable' | 'symbol' | 'unclosed';
 
 export interface Token {
   kind: TokenKind | 'group';
@@ -166,4 +165,9 @@ function unquote(kind: TokenKind, text: string): string {
     .slice(opened, -1)
     .replaceAll(closer + closer, closer)
     .normalize();
+}
+
+/** A set written as words with spaces between them. */
+export function words(list: string): Set<string> {
+  return new Set(list.trim().split(/\s+/));
 }

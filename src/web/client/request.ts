@@ -1,6 +1,5 @@
+import useSWR, { type SWRConfiguration } from 'swr';
 import { type Document, textOf } from '../../client/gql';
-import { savedKey } from './savedKey';
-import { serverWarnings } from './serverWarnings';
 
 export class ApiError extends Error {
   constructor(
@@ -30,3 +29,54 @@ export async function request<Data, Variables>(
   serverWarnings.add(extensions?.warnings ?? []);
   return data;
 }
+
+export interface Answer<Data> {
+  data?: Data;
+  error?: ApiError;
+  isLoading: boolean;
+  /** Asks again. */
+  mutate(): void;
+}
+
+/** Asks again whenever the variables change, and not at all while they are null. */
+export function useQuery<Data, Variables extends object>(
+  query: Document<Data, Variables>,
+  variables: NoInfer<Variables> | null,
+  options?: SWRConfiguration,
+): Answer<Data> {
+  return useSWR(variables && [query, variables], () => request(query, variables!), options);
+}
+
+const ITEM = 'headwater.key';
+
+/** The API key or token that this browser sends, if the server has asked for one. */
+export const savedKey = {
+  get: (): string | null => localStorage.getItem(ITEM),
+
+  /** Reloads the page, so that nothing read with the key before is left on it. */
+  replace(key: string | null): void {
+    if (key) localStorage.setItem(ITEM, key);
+    else localStorage.removeItem(ITEM);
+    location.reload();
+  },
+};
+
+let messages: string[] = [];
+const listeners = new Set<() => void>();
+
+/** What answers have said that they may lack. It stays until a reload, as those answers do. */
+export const serverWarnings = {
+  get: (): string[] => messages,
+
+  add(warnings: { message: string }[]): void {
+    const fresh = warnings.map(({ message }) => message).filter((it) => !messages.includes(it));
+    if (fresh.length === 0) return;
+    messages = [...messages, ...fresh];
+    for (const listener of listeners) listener();
+  },
+
+  subscribe(listener: () => void): () => void {
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  },
+};

@@ -4,10 +4,9 @@ import type { ItemOf } from '../client/Page';
 import { SUMMARY } from '../client/Summary';
 import { useVocabulary } from '../client/Vocabulary';
 import { Badge } from '../parts/Badge';
-import { PagedTable } from '../parts/PagedTable';
-import { ResourceLink } from '../parts/ResourceLink';
+import { ResourceLink, TypeName } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
-import { TypeName } from '../parts/TypeName';
+import { PagedTable } from '../parts/Table';
 import { CsvButton } from './CsvButton';
 
 const AFFECTED = gql(

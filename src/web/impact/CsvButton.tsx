@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import useSWRMutation from 'swr/mutation';
 import { everyPage } from '../../client/paging';
 import { type ItemOf, type PagedQuery, requestPage } from '../client/Page';
-import { Failure } from '../parts/Failure';
+import { Failure } from '../parts/Loaded';
 
 interface Props<Result, Variables> extends PagedQuery<Result, Variables> {
   file: string;

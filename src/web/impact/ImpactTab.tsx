@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { gql } from '../../client/gql';
-import { useQuery } from '../client/useQuery';
+import { useQuery } from '../client/request';
 import { Loaded } from '../parts/Loaded';
 import { ResourceIcon } from '../parts/ResourceIcon';
-import { TypeName } from '../parts/TypeName';
+import { TypeName } from '../parts/ResourceLink';
 import { changeParams, useParams } from '../shell/address';
 import { Affected } from './Affected';
 import { WhomToWarn } from './WhomToWarn';

@@ -1,4 +1,4 @@
-import type { Node, NodeProps } from '@xyflow/react';
+import { Handle, type Node, type NodeProps, Position } from '@xyflow/react';
 import { ChevronDown, ChevronUp } from 'lucide-react';
 import { type ReactNode, useContext } from 'react';
 import { Link } from 'wouter';
@@ -7,10 +7,16 @@ import { familyOf } from '../parts/familyOf';
 import { ResourceIcon } from '../parts/ResourceIcon';
 import { address, changeParams, useParams } from '../shell/address';
 import { ActionsContext } from './ActionsContext';
-import { DIRECTIONS } from './Card';
-import { Ends } from './Ends';
-import type { CardBox, Row } from './Picture';
-import { SideButton } from './SideButton';
+import { nextLimit } from './composePicture';
+import {
+  type Card,
+  type CardBox,
+  type Direction,
+  DIRECTIONS,
+  type MoreBox,
+  type Row,
+  type Side,
+} from './Picture';
 
 const FIRST_COLUMNS = 12;
 
@@ -81,5 +87,57 @@ function ColumnRow({ row: { uri, name, dataType, lit, picked } }: { row: Row }):
       <span>{name}</span>
       <small>{dataType?.toLowerCase()}</small>
     </button>
+  );
+}
+
+export function MoreNode({
+  data: { card, direction, side, dimmed },
+}: NodeProps<Node<MoreBox>>): ReactNode {
+  const { showNeighbours } = useContext(ActionsContext);
+  return (
+    <div className="more nopan" data-card={card.uri} data-dimmed={dimmed}>
+      <button
+        title={`Show more ${direction} of ${card.name}`}
+        onClick={() => showNeighbours(card.uri, direction, nextLimit(side))}
+      >
+        {side.hidden.toLocaleString()} more
+      </button>
+      <Ends />
+    </div>
+  );
+}
+
+interface SideButtonProps {
+  card: Card;
+  direction: Direction;
+  side: Side;
+}
+
+/** Expands or collapses a card in one direction. */
+function SideButton({ card, direction, side }: SideButtonProps): ReactNode {
+  const { showNeighbours } = useContext(ActionsContext);
+  const { open, hidden } = side;
+  if (!open && hidden <= 0) return null;
+  const label = `${open ? 'Collapse' : 'Expand'} ${direction} of ${card.name}`;
+  return (
+    <button
+      className={`side ${direction}`}
+      aria-label={label}
+      aria-expanded={open}
+      title={label}
+      onClick={() => showNeighbours(card.uri, direction, open ? 0 : nextLimit(side))}
+    >
+      {open ? '−' : `+${hidden.toLocaleString()}`}
+    </button>
+  );
+}
+
+/** React Flow draws an edge only between handles. They are not seen: the layout has each path. */
+function Ends(): ReactNode {
+  return (
+    <>
+      <Handle type="target" position={Position.Left} isConnectable={false} />
+      <Handle type="source" position={Position.Right} isConnectable={false} />
+    </>
   );
 }

@@ -1,4 +1,7 @@
-import type { Card, Direction } from './Card';
+import { gql, type ResultOf } from '../../client/gql';
+import { SUMMARY } from '../client/Summary';
+import type { Vocabulary } from '../client/Vocabulary';
+import { familyOf } from '../parts/familyOf';
 
 /** What to draw, before any of it has a place. */
 export interface Picture {
@@ -58,4 +61,37 @@ export interface Arrow {
 export interface End {
   box: string;
   row?: string;
+}
+
+export const DIRECTIONS = ['upstream', 'downstream'] as const;
+
+export type Direction = (typeof DIRECTIONS)[number];
+
+/**
+ * A resource in the picture. The counts tell how much lies beyond what is drawn, and the upstream
+ * URIs join it to the cards that other requests brought.
+ */
+export const CARD = gql(
+  `fragment Card on Resource {
+    ...Summary
+    upstream { totalCount nodes { uri } }
+    downstream(first: 0) { totalCount }
+    fields: children(types: $fieldTypes, first: 0) { totalCount }
+  }`,
+  SUMMARY,
+);
+
+export type Card = ResultOf<typeof CARD>;
+
+type Typed = { type: string };
+
+/** A column is a row of its table's card. A metric that only a project contains has its own card. */
+export function isRow(
+  resource: Typed,
+  parent: Typed | null | undefined,
+  vocabulary: Vocabulary,
+): boolean {
+  return (
+    vocabulary.isField(resource.type) && !!parent && familyOf(parent.type).family !== 'container'
+  );
 }

@@ -1,7 +1,15 @@
-import { type Direction, DIRECTIONS } from './Card';
-import { chooseCards } from './chooseCards';
-import { Known } from './Known';
-import type { Arrow, CardBox, End, MoreBox, Picture, Row, Side } from './Picture';
+import {
+  type Arrow,
+  type Card,
+  type CardBox,
+  type Direction,
+  DIRECTIONS,
+  type End,
+  type MoreBox,
+  type Picture,
+  type Row,
+  type Side,
+} from './Picture';
 import type { Graph, Opened, Start } from './useExploration';
 import type { Trace } from './useTrace';
 
@@ -107,4 +115,87 @@ function arrowsOfTrace({ steps, links }: Trace): Arrow[] {
       label: named.join(', ').replaceAll('_', ' '),
     };
   });
+}
+
+/** A card with more neighbours than this on one side is a hub, and shows only the first few. */
+const HUB = 10;
+const SHOWN_OF_HUB = 7;
+
+/** The cards to draw, and for each side of each how many neighbours it is opened to. */
+function chooseCards(
+  known: Known,
+  start: Start,
+  chosen: Opened['limits'],
+  traced: string[],
+): { shown: Set<string>; limits: Opened['limits'] } {
+  const [upstream, downstream] = DIRECTIONS.map(
+    (direction) =>
+      new Map([...firstLimits(known, start, direction, chosen[direction]), ...chosen[direction]]),
+  );
+  const limits = { upstream, downstream };
+  const shown = new Set([start.root, ...traced]);
+  for (const uri of shown) {
+    for (const direction of DIRECTIONS) {
+      const limit = limits[direction].get(uri) ?? 0;
+      for (const next of known.neighbours(uri, direction).slice(0, limit)) shown.add(next);
+    }
+  }
+  return { shown, limits };
+}
+
+/** Opens the cards that lie within the depth, away from the root. */
+function firstLimits(
+  known: Known,
+  { root, depth }: Start,
+  direction: Direction,
+  chosen: Map<string, number>,
+): Map<string, number> {
+  const limits = new Map<string, number>();
+  const levels = new Map([[root, 0]]);
+  for (const [uri, level] of levels) {
+    if (level === depth) break;
+    const { totalCount } = known.cards.get(uri)![direction];
+    const limit = chosen.get(uri) ?? (totalCount > HUB ? SHOWN_OF_HUB : totalCount);
+    limits.set(uri, limit);
+    for (const next of known.neighbours(uri, direction).slice(0, limit)) {
+      if (!levels.has(next)) levels.set(next, level + 1);
+    }
+  }
+  return limits;
+}
+
+/** Each expansion of a hub doubles what it shows. */
+export function nextLimit({ drawn }: Side): number {
+  return drawn + Math.max(drawn, HUB);
+}
+
+/** Several answers as one graph, in the order in which they came. */
+class Known {
+  readonly cards = new Map<string, Card>();
+  private readonly edges = {
+    upstream: new Map<string, Set<string>>(),
+    downstream: new Map<string, Set<string>>(),
+  };
+
+  constructor(graphs: Graph[]) {
+    for (const card of graphs.flatMap((graph) => graph.nodes)) {
+      this.cards.set(card.uri, card);
+      this.edges.upstream.set(card.uri, new Set());
+      this.edges.downstream.set(card.uri, new Set());
+    }
+    for (const link of graphs.flatMap((graph) => graph.links))
+      this.join(link.upstream, link.downstream);
+    for (const { uri, upstream } of this.cards.values()) {
+      for (const node of upstream.nodes) if (this.cards.has(node.uri)) this.join(node.uri, uri);
+    }
+  }
+
+  neighbours(uri: string, direction: Direction): string[] {
+    return [...this.edges[direction].get(uri)!];
+  }
+
+  private join(upstream: string, downstream: string): void {
+    this.edges.upstream.get(downstream)!.add(upstream);
+    this.edges.downstream.get(upstream)!.add(downstream);
+  }
 }

@@ -1,8 +1,6 @@
 import { Graph, type GraphLabel, layout } from '@dagrejs/dagre';
-import type { Edge, Node, Rect } from '@xyflow/react';
+import type { Edge, Node, Rect, XYPosition } from '@xyflow/react';
 import type { Arrow, CardBox, End, MoreBox, Picture } from './Picture';
-import { type Route, routeArrow } from './routeArrow';
-import { HEAD_HEIGHT, ROW_HEIGHT, sizeOf } from './sizeOf';
 
 export type BoxNode = Node<CardBox | MoreBox> & { width: number; height: number };
 export type ArrowEdge = Edge<Route & Pick<Arrow, 'kind' | 'dimmed' | 'label'>>;
@@ -74,4 +72,87 @@ function settingsFor({ boxes, arrows }: Picture): GraphLabel {
     // The best ranking takes most of the time of a large layout.
     ranker: boxes.length > 100 ? 'tight-tree' : 'network-simplex',
   };
+}
+
+type Route = {
+  /** SVG paths. */
+  path: string;
+  head: string;
+  labelAt: XYPosition;
+};
+
+/** A box, and the height at which an arrow meets it. */
+type Port = Rect & { level: number };
+
+const BEND = 36;
+
+/** From the right of one box to the left of another, straight across each lane between them. */
+function routeArrow(from: Port, to: Port, passages: Rect[]): Route {
+  if (to.x <= from.x) return routeBack(from, to);
+  let at = { x: from.x + from.width, y: from.level };
+  let path = `M${at.x},${at.y}`;
+  let labelAt = at;
+  for (const { x, y, width } of [...passages, { x: to.x, y: to.level, width: 0 }]) {
+    labelAt = { x: (at.x + x) / 2, y: (at.y + y) / 2 };
+    path += `C${labelAt.x},${at.y} ${labelAt.x},${y} ${x - 6},${y} H${x + width}`;
+    at = { x: x + width, y };
+  }
+  return { path, head: headAt(to.x, to.level, 1), labelAt };
+}
+
+/** An arrow that closes a cycle goes round below its ends. One between two rows stays beside them. */
+function routeBack(from: Port, to: Port): Route {
+  const right = from.x + from.width;
+  const out = `M${right},${from.level} C${right + BEND},${from.level} ${right + BEND}`;
+  if (from.x === to.x && from.y === to.y && from.level !== to.level) {
+    const labelAt = { x: right + BEND, y: (from.level + to.level) / 2 };
+    return {
+      path: `${out},${to.level} ${right},${to.level}`,
+      head: headAt(right, to.level, -1),
+      labelAt,
+    };
+  }
+  const y = Math.max(from.y + from.height, to.y + to.height) + 8;
+  const back = `C${to.x - BEND},${y} ${to.x - BEND},${to.level} ${to.x},${to.level}`;
+  return {
+    path: `${out},${y} ${right},${y} H${to.x} ${back}`,
+    head: headAt(to.x, to.level, 1),
+    labelAt: { x: (right + to.x) / 2, y },
+  };
+}
+
+/** `heading` is 1 to point right, and -1 to point left. */
+function headAt(x: number, y: number, heading: number): string {
+  return `M${x},${y} l${-6 * heading},-3.5 v7 z`;
+}
+
+/** In pixels. lineage.css gives the parts of a card these heights. */
+const HEAD_HEIGHT = 46;
+const ROW_HEIGHT = 22;
+const ROWS_PADDING = 4;
+const MORE_HEIGHT = 28;
+
+const WIDTH = { least: 176, most: 420, besideName: 62, besideSchema: 140, besideRow: 36 };
+
+const ruler = document.createElement('canvas').getContext('2d')!;
+
+/** Wide enough for its names, up to a point. */
+function sizeOf(box: CardBox | MoreBox): { width: number; height: number } {
+  if (box.kind === 'more') return { width: WIDTH.least, height: MORE_HEIGHT };
+  const { card, rows, hiddenRows } = box;
+  const widths = [
+    measure(card.name, '600 13px') + WIDTH.besideName,
+    card.type === 'table' ? measure(card.parent?.name ?? '', '11px') + WIDTH.besideSchema : 0,
+    ...rows.map((row) => measure(row.name, '600 12px') + WIDTH.besideRow),
+  ];
+  const lines = rows.length + (hiddenRows > 0 ? 1 : 0);
+  return {
+    width: Math.min(Math.max(WIDTH.least, ...widths), WIDTH.most),
+    height: HEAD_HEIGHT + (lines && lines * ROW_HEIGHT + ROWS_PADDING),
+  };
+}
+
+function measure(text: string, font: string): number {
+  ruler.font = `${font} Inter, sans-serif`;
+  return Math.ceil(ruler.measureText(text).width);
 }

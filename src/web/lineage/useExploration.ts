@@ -1,10 +1,9 @@
 import { useMemo, useState } from 'react';
 import useSWR from 'swr';
 import { gql, type ResultOf, type VariablesOf } from '../../client/gql';
-import { request } from '../client/request';
-import type { Answer } from '../client/useQuery';
+import { type Answer, request } from '../client/request';
 import { useVocabulary } from '../client/Vocabulary';
-import { CARD, type Direction, DIRECTIONS } from './Card';
+import { CARD, type Direction, DIRECTIONS } from './Picture';
 
 const NEIGHBOURS = gql(
   `query Neighbours(

@@ -1,9 +1,8 @@
 import { useMemo, useState } from 'react';
 import { gql, type ResultOf } from '../../client/gql';
-import { type Answer, useQuery } from '../client/useQuery';
+import { type Answer, useQuery } from '../client/request';
 import { useVocabulary } from '../client/Vocabulary';
-import { CARD, type Card, type Direction } from './Card';
-import { isRow } from './isRow';
+import { CARD, type Card, type Direction, isRow } from './Picture';
 
 const TRACE = gql(
   `query Trace($uri: String!, $maxNodes: Int!, $asOf: DateTime, $fieldTypes: [String!]) {

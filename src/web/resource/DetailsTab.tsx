@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { gql } from '../../client/gql';
-import { useQuery } from '../client/useQuery';
+import { useQuery } from '../client/request';
 import { useVocabulary } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
 import { Section } from '../parts/Section';
 import { CODE, CodeSection } from './CodeSection';
 import { COLUMN, ColumnsSection } from './ColumnsSection';
-import { FACTS, FactList } from './FactList';
+import { FactList, FACTS } from './FactList';
 import { MembershipSection } from './MembershipSection';
 import { RelatedSection } from './RelatedSection';
 import { UsageSection } from './UsageSection';

@@ -2,10 +2,9 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { gql, type ResultOf } from '../../client/gql';
 import { SUMMARY } from '../client/Summary';
-import { ResourceLink } from '../parts/ResourceLink';
+import { ResourceLink, Uri } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
 import { Time } from '../parts/Time';
-import { Uri } from '../parts/Uri';
 import { address } from '../shell/address';
 
 export const FACTS = gql(

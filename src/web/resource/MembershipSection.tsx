@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { gql } from '../../client/gql';
 import { SUMMARY } from '../client/Summary';
-import { PagedTable } from '../parts/PagedTable';
 import { ResourceLink } from '../parts/ResourceLink';
 import { Section } from '../parts/Section';
+import { PagedTable } from '../parts/Table';
 
 const TITLES = { members: 'Members', groups: 'Member of' };
 

@@ -3,8 +3,8 @@ import { Link } from 'wouter';
 import { gql, type ResultOf } from '../../client/gql';
 import { SUMMARY } from '../client/Summary';
 import { ResourceIcon } from '../parts/ResourceIcon';
+import { TypeName } from '../parts/ResourceLink';
 import { Time } from '../parts/Time';
-import { TypeName } from '../parts/TypeName';
 import { address } from '../shell/address';
 import { useTitle } from '../shell/useTitle';
 

@@ -1,9 +1,8 @@
 import { type ReactNode, useState } from 'react';
 import { gql } from '../../client/gql';
-import { PagedTable } from '../parts/PagedTable';
-import { PeriodChoice } from '../parts/PeriodChoice';
 import { Section } from '../parts/Section';
-import { USAGE, usageColumns } from '../parts/usageColumns';
+import { PagedTable } from '../parts/Table';
+import { PeriodChoice, USAGE, usageColumns } from '../parts/usage';
 
 const TITLES = { users: 'Users', uses: 'Uses' };
 

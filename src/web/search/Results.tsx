@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import { gql } from '../../client/gql';
 import { SUMMARY } from '../client/Summary';
-import { PagedTable } from '../parts/PagedTable';
-import { ResourceLink } from '../parts/ResourceLink';
-import { TypeName } from '../parts/TypeName';
+import { ResourceLink, TypeName } from '../parts/ResourceLink';
+import { PagedTable } from '../parts/Table';
 
 const RESULTS = gql(
   `query Results($search: String, $eql: String, $types: [String!], $first: Int!, $after: String) {

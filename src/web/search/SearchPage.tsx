@@ -1,13 +1,12 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { gql } from '../../client/gql';
-import { useQuery } from '../client/useQuery';
+import { type ApiError, useQuery } from '../client/request';
 import { useVocabulary } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
-import { useParams } from '../shell/address';
+import { address, useParams } from '../shell/address';
 import { useTitle } from '../shell/useTitle';
 import { Welcome } from '../shell/Welcome';
-import { EqlFault } from './EqlFault';
-import { EqlExamples } from './EqlExamples';
 import { Results } from './Results';
 import { SearchBox } from './SearchBox';
 import { COUNT, TypeCounts } from './TypeCounts';
@@ -54,6 +53,43 @@ export function SearchPage(): ReactNode {
           )}
         </Loaded>
       )}
+    </div>
+  );
+}
+
+const EXAMPLES = {
+  'Tables that feed no dashboard': 'type = "table" and not has downstream(type ~ "dashboard")',
+  'Tables without a description': 'type = "table" and description is null',
+  'Used in the last 30 days': 'has user(true, -30d)',
+  Placeholders: 'observed is false',
+};
+
+function EqlExamples(): ReactNode {
+  return (
+    <p className="row muted">
+      Press Enter to run a query, or try
+      {Object.entries(EXAMPLES).map(([title, q]) => (
+        <Link key={title} href={address('/', { mode: 'eql', q })} title={q} className="tag">
+          {title}
+        </Link>
+      ))}
+    </p>
+  );
+}
+
+/** The query, marked where the server says that it goes wrong. */
+function EqlFault({ eql, error }: { eql: string; error: ApiError }): ReactNode {
+  const { line = 1, column = 1 } = error.extensions;
+  const characters = [...(eql.split('\n')[line - 1] ?? '')];
+  const [, word, rest] = /^(\S*)(.*)$/s.exec(characters.slice(column - 1).join(''))!;
+  return (
+    <div role="alert" className="failure eql-fault">
+      <code>
+        {characters.slice(0, column - 1).join('')}
+        <mark>{word || ' '}</mark>
+        {rest}
+      </code>
+      {error.message}
     </div>
   );
 }

@@ -1,17 +1,15 @@
-import { type ReactNode, useMemo, useState, useSyncExternalStore } from 'react';
+import { Search } from 'lucide-react';
+import { type FormEvent, type ReactNode, useMemo, useState, useSyncExternalStore } from 'react';
 import { SWRConfig } from 'swr';
-import { Route, Switch } from 'wouter';
-import type { ApiError } from '../client/request';
-import { serverWarnings } from '../client/serverWarnings';
-import { useQuery } from '../client/useQuery';
+import { Link, Route, Switch, useLocation } from 'wouter';
+import { type ApiError, savedKey, serverWarnings, useQuery } from '../client/request';
 import { TYPES, Vocabulary, VocabularyContext } from '../client/Vocabulary';
 import { Loaded } from '../parts/Loaded';
 import { ResourcePage } from '../resource/ResourcePage';
 import { SearchPage } from '../search/SearchPage';
 import { RunPage } from '../sources/RunPage';
 import { SourcesPage } from '../sources/SourcesPage';
-import { KeyForm } from './KeyForm';
-import { TopBar } from './TopBar';
+import { address } from './address';
 import './shell.css';
 
 export function App(): ReactNode {
@@ -57,5 +55,68 @@ function Pages(): ReactNode {
         </VocabularyContext.Provider>
       )}
     </Loaded>
+  );
+}
+
+function TopBar(): ReactNode {
+  const [path, navigate] = useLocation();
+  const search = (event: FormEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    navigate(address('/', { q: new FormData(event.currentTarget).get('q') as string }));
+  };
+  return (
+    <header className="top-bar">
+      <Link href="/" className="brand">
+        <img src="/assets/logo.svg" alt="" /> Headwater
+      </Link>
+      <nav aria-label="Pages">
+        <Link href="/" aria-current={path === '/'}>
+          Search
+        </Link>
+        <Link href="/sources" aria-current={path === '/sources' || path === '/run'}>
+          Sources
+        </Link>
+        <a href="/graphql">GraphiQL</a>
+      </nav>
+      {path !== '/' && (
+        <form role="search" className="field" onSubmit={search}>
+          <Search />
+          <input name="q" type="search" aria-label="Search by name" placeholder="Search by name" />
+        </form>
+      )}
+      {savedKey.get() && <button onClick={() => savedKey.replace(null)}>Forget key</button>}
+    </header>
+  );
+}
+
+function KeyForm({ refusal }: { refusal: ApiError }): ReactNode {
+  const save = (event: FormEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    savedKey.replace((new FormData(event.currentTarget).get('key') as string).trim());
+  };
+  return (
+    <form className="notice" onSubmit={save}>
+      <h1>This server asks for a key</h1>
+      <p>An administrator can make one for you. It stays in this browser until you forget it.</p>
+      <pre>headwater key create --role reader</pre>
+      {savedKey.get() && (
+        <p role="alert" className="failure">
+          {refusal.message}
+        </p>
+      )}
+      <div className="row">
+        <input
+          name="key"
+          type="password"
+          aria-label="API key or token"
+          placeholder="API key or token"
+          pattern="\s*[!-~]+\s*"
+          title="A key has no spaces or accented letters."
+          required
+          autoFocus
+        />
+        <button className="primary">Continue</button>
+      </div>
+    </form>
   );
 }

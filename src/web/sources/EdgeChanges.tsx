@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { gql } from '../../client/gql';
 import { Badge } from '../parts/Badge';
-import { PagedTable } from '../parts/PagedTable';
-import { Uri } from '../parts/Uri';
+import { Uri } from '../parts/ResourceLink';
+import { PagedTable } from '../parts/Table';
 
 const CHANGES = gql(`
   query EdgeChanges($id: ID!, $first: Int!, $after: String) {

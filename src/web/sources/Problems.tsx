@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { gql, type ResultOf } from '../../client/gql';
 import type { ItemOf } from '../client/Page';
 import { Badge } from '../parts/Badge';
-import { PagedTable } from '../parts/PagedTable';
-import { Uri } from '../parts/Uri';
+import { Uri } from '../parts/ResourceLink';
+import { PagedTable } from '../parts/Table';
 
 const PROBLEMS = gql(`
   query Problems($id: ID!, $first: Int!, $after: String) {

@@ -3,9 +3,8 @@ import { gql, type ResultOf } from '../../client/gql';
 import type { ItemOf } from '../client/Page';
 import { SUMMARY } from '../client/Summary';
 import { Badge } from '../parts/Badge';
-import { PagedTable } from '../parts/PagedTable';
-import { ResourceLink } from '../parts/ResourceLink';
-import { TypeName } from '../parts/TypeName';
+import { ResourceLink, TypeName } from '../parts/ResourceLink';
+import { PagedTable } from '../parts/Table';
 
 const CHANGES = gql(
   `query ResourceChanges($id: ID!, $first: Int!, $after: String) {

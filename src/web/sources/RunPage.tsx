@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { gql, type ResultOf } from '../../client/gql';
-import { useQuery } from '../client/useQuery';
-import { Failure } from '../parts/Failure';
-import { Loaded } from '../parts/Loaded';
+import { useQuery } from '../client/request';
+import { Failure, Loaded } from '../parts/Loaded';
 import { Section } from '../parts/Section';
 import { Time } from '../parts/Time';
 import { address, useParams } from '../shell/address';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { gql } from '../../client/gql';
-import { PagedTable } from '../parts/PagedTable';
+import { PagedTable } from '../parts/Table';
 import { Time } from '../parts/Time';
 import { address } from '../shell/address';
 import { REPORT, RunStatus } from './Report';

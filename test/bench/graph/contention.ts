@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
-import { event } from '../../openlineage/events';
-import { post } from '../../openlineage/post';
+import { event } from '../../ingest/openlineage/events';
+import { post } from '../../ingest/openlineage/post';
 import { column, observe, table } from '../../support/observe';
 import type { TestServer } from '../../support/TestServer';
 import { times } from '../../support/times';

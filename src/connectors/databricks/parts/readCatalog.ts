@@ -1,7 +1,6 @@
-import { columnUri } from '../../../model/buildUri';
 import { normalizeDataType } from '../../../model/normalizeDataType';
 import type { Observation, Properties } from '../../../model/records';
-import { foldUri } from '../../../model/uri';
+import { columnUri, foldUri } from '../../../model/uri';
 import {
   columnRecord,
   databaseRecord,
@@ -10,11 +9,11 @@ import {
   tableRecord,
 } from '../../kit/warehouseRecords';
 import {
-  observe,
   type Crawl,
   type CrawledResource,
-  type Inventory,
   type CrawledTable,
+  type Inventory,
+  observe,
 } from '../Crawl';
 import type { ResultRow } from '../Warehouse';
 

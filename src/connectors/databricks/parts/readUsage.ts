@@ -1,6 +1,6 @@
-import { userUri } from '../../../model/buildUri';
 import type { Observation, Properties, UsageRecord } from '../../../model/records';
-import { observe, type Crawl, type CrawledResource, type CrawledTable } from '../Crawl';
+import { userUri } from '../../../model/uri';
+import { type Crawl, type CrawledResource, type CrawledTable, observe } from '../Crawl';
 import type { ResultRow } from '../Warehouse';
 import {
   activityParameters,

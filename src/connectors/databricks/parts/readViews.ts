@@ -1,8 +1,8 @@
 import type { Observation } from '../../../model/records';
 import type { ColumnReference, SqlStatement } from '../../../sql/types';
 import { analyzeScripts } from '../../kit/analyzeScripts';
-import { type FieldEntry, toFieldEntries } from '../../kit/toFieldEntries';
-import { observe, type Crawl, type Inventory, sorted, type CrawledTable } from '../Crawl';
+import { type FieldEntry, toFieldEntries } from '../../kit/warehouseRecords';
+import { type Crawl, type CrawledTable, type Inventory, observe, sorted } from '../Crawl';
 
 const VIEWS = `
   SELECT table_catalog, table_schema, table_name, view_definition

@@ -1,16 +1,16 @@
 import { Router } from 'express';
 import { z } from 'zod';
-import { listResourceTypes } from '../../../graph/listResourceTypes';
+import { listFlat } from '../../../graph/search/listFlat';
+import { listResourceTypes } from '../../../graph/vocabulary';
 import { registerResourceType } from '../../../ingest/admin/registerResourceType';
 import { limits } from '../../../model/limits';
-import { splitList } from '../../../model/splitList';
-import { needs } from '../../access/needs';
-import { countAnswer } from '../../limits/countAnswer';
-import { jsonBody } from '../../limits/jsonBody';
+import { splitList } from '../../../util/lists';
+import { needs } from '../../access/guardRoutes';
+import { jsonBody } from '../../limits/bodies';
+import { countAnswer } from '../../limits/limitObjects';
 import { requestContext } from '../../requestContext';
 import type { Services } from '../../Services';
 import { flag, parseBody, parseQuery } from '../parseRequest';
-import { listFlat } from './listFlat';
 
 /** One deployment is one account, whatever it is called. */
 const ACCOUNT = '{/v1}/accounts/:account';

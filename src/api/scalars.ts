@@ -1,1 +1,0 @@
-export { GraphQLDateTime as DateTime, GraphQLJSON as Json } from 'graphql-scalars';

@@ -1,0 +1,75 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { ApiClient } from '../client/ApiClient';
+import { printError } from './output';
+
+/** The API client as commands use it: with the token from the environment. */
+export class Client extends ApiClient {
+  /** With `printWarnings`, each distinct warning from the server is printed once. */
+  constructor({ url }: { url: string }, { printWarnings = false } = {}) {
+    const printed = new Set<string>();
+    const onWarning = (message: string): void => {
+      if (printWarnings && !printed.has(message)) printError(`warning: ${message}`);
+      printed.add(message);
+    };
+    super({ url, token: process.env.HEADWATER_TOKEN, onWarning });
+  }
+}
+
+export interface ClientOptions {
+  url: string;
+  json?: boolean;
+}
+
+/** Adds the flags of a command that talks to a server. */
+export function withClientOptions(command: Command): Command {
+  const url = new Option('--url <url>', "the server's base URL");
+  return command
+    .addOption(url.env('HEADWATER_URL').default('http://127.0.0.1:4000'))
+    .option('--json', 'print the result as JSON');
+}
+
+/** Adds the flags that say where the data is. */
+export function withDatabaseOptions(command: Command): Command {
+  const dataDir = new Option('--data-dir <dir>', 'for the embedded database (default: .headwater)');
+  return command
+    .addOption(dataDir.conflicts('databaseUrl'))
+    .option('--database-url <url>', 'a Postgres server instead (default: DATABASE_URL)');
+}
+
+/** Reads the value of a flag that counts something, such as hops or days. */
+export function parseCount(text: string): number {
+  if (/^[1-9]\d{0,4}$/.test(text.trim())) return Number(text);
+  throw new InvalidArgumentError('Expected a whole number from 1 to 99999.');
+}
+
+export interface RunOptions extends ClientOptions {
+  force?: boolean;
+  dryRun?: boolean;
+  /** True, or a filter in EQL. */
+  failOnImpact?: true | string;
+  format?: 'text' | 'json' | 'markdown';
+}
+
+/** Adds the flags of a command that makes a run. */
+export function withRunOptions(command: Command): Command {
+  const format = new Option('--format <format>', 'of the report (default: text)').conflicts('json');
+  return withClientOptions(command)
+    .option('--force', 'land a snapshot even if it is empty or retires most of its source')
+    .option('--dry-run', 'report what would change, and change nothing')
+    .option(
+      '--fail-on-impact [eql]',
+      'with --dry-run: fail if it would break something that matches',
+    )
+    .addOption(format.choices(['text', 'json', 'markdown']))
+    .hook('preAction', checkGateOptions);
+}
+
+function checkGateOptions(command: Command): void {
+  const { dryRun, failOnImpact, format } = command.opts<RunOptions>();
+  if (failOnImpact !== undefined && !dryRun) {
+    command.error('error: --fail-on-impact needs --dry-run, since it judges a change beforehand');
+  }
+  if (failOnImpact === undefined && format === 'markdown') {
+    command.error('error: --format markdown needs --fail-on-impact');
+  }
+}

@@ -1,0 +1,36 @@
+import type { Alias } from '../db/generated/client';
+import { BUILT_IN_TYPES } from '../model/builtInTypes';
+import type { GraphReader } from './GraphReader';
+
+export interface TypeDescription {
+  type: string;
+  builtIn: boolean;
+  fieldLike: boolean;
+  parentTypes: string[];
+  upstreamTypes: string[];
+  displayNameSingular?: string | null;
+  displayNamePlural?: string | null;
+  description?: string | null;
+}
+
+/** Built in and registered, by name. */
+export async function listResourceTypes({ primary }: GraphReader): Promise<TypeDescription[]> {
+  const builtIn = [...BUILT_IN_TYPES].map(([type, { fieldLike, parents, upstreams }]) => ({
+    type,
+    builtIn: true,
+    fieldLike: fieldLike ?? false,
+    parentTypes: parents ?? [],
+    upstreamTypes: upstreams ?? [],
+  }));
+  const registered = (await primary.prisma.resourceType.findMany()).map((type) => ({
+    ...type,
+    builtIn: false,
+    parentTypes: [],
+    upstreamTypes: [],
+  }));
+  return [...builtIn, ...registered].sort((a, b) => (a.type < b.type ? -1 : 1));
+}
+
+export function listAliases({ primary }: GraphReader): Promise<Alias[]> {
+  return primary.prisma.alias.findMany({ orderBy: { from: 'asc' } });
+}

@@ -1,0 +1,237 @@
+import fc from 'fast-check';
+import { mergeHistories } from '../../../src/connectors/openlineage/mergeHistories';
+import { observeJob } from '../../../src/connectors/openlineage/observeJob';
+import { readEvent } from '../../../src/connectors/openlineage/readEvent';
+import { at, event, from, PREFIX, table } from './events';
+
+const JOB = 'job.airflow.load';
+
+/** One event at a time and through JSON, as on the server. */
+const historyOf = (events) =>
+  events
+    .map((it) => readEvent(it).history)
+    .reduce((kept, next) => JSON.parse(JSON.stringify(mergeHistories([kept, next]))));
+
+/** The observations by URI, with the tables' common prefix left out. */
+function fold(...events) {
+  const text = JSON.stringify(observeJob(historyOf(events)).records).replaceAll(`${PREFIX}.`, '');
+  return Object.fromEntries(JSON.parse(text).map(({ uri, ...rest }) => [uri, rest]));
+}
+
+const inputsOf = (...events) => fold(...events)[JOB].relationships.upstream;
+
+describe('which runs count', () => {
+  const first = event('COMPLETE', 'a', 10, ['old'], ['out']);
+
+  test("a run's events add up", () => {
+    const graph = fold(event('START', 'a', 1, ['in']), event('COMPLETE', 'a', 2, [], ['out']));
+    expect(graph[JOB].relationships).toEqual({ upstream: ['in'], defines: ['out'] });
+    expect(graph.out.relationships).toEqual({ upstream: ['in'] });
+  });
+
+  test('a newer run adds to the lineage until it completes, and then replaces it', () => {
+    const start = event('START', 'b', 20, ['new'], ['out']);
+    expect(inputsOf(first, start)).toEqual(['new', 'old']);
+    expect(inputsOf(first, start, event('FAIL', 'b', 21))).toEqual(['new', 'old']);
+    expect(inputsOf(first, start, event('COMPLETE', 'b', 21))).toEqual(['new']);
+  });
+
+  test.each([
+    ['a replay', first],
+    ['a run without datasets', event('COMPLETE', 'b', 20)],
+    ['a late old run', event('COMPLETE', 'b', 5, ['older'], ['out'])],
+  ])('%s changes nothing', (_, later) => {
+    expect(fold(first, later)).toEqual(fold(first));
+  });
+
+  test("one run's inputs are not linked to another's outputs", () => {
+    const graph = fold(first, event('START', 'b', 20, ['new'], ['other']));
+    expect(graph.out.relationships.upstream).toEqual(['old']);
+    expect(graph.other.relationships.upstream).toEqual(['new']);
+  });
+
+  test('a table updated in place is not its own upstream', () => {
+    expect(fold(event('START', 'a', 1, ['t', 'u'], ['t'])).t.relationships.upstream).toEqual(['u']);
+  });
+
+  test('a job event replaces the lineage at once', () => {
+    expect(inputsOf(first, { ...event(null, '', 20, ['new']), run: undefined })).toEqual(['new']);
+  });
+
+  test('order and repeats do not matter', () => {
+    const dataset = fc
+      .tuple(fc.constantFrom('a', 'b', 'c'), fc.constantFrom('x', 'y', undefined))
+      .map(([name, text]) =>
+        table(
+          name,
+          text && {
+            documentation: { description: text },
+            columnLineage: { fields: { id: { inputFields: [from('a', text)] } } },
+          },
+        ),
+      );
+    const datasets = fc.array(dataset, { maxLength: 2 });
+    const type = fc.constantFrom('START', 'RUNNING', 'COMPLETE', 'FAIL');
+    const events = fc.array(
+      fc
+        .tuple(type, fc.constantFrom(...'pqrs'), fc.nat(5), datasets, datasets)
+        .map((it) => event(...it)),
+      { minLength: 1, maxLength: 10 },
+    );
+    const orders = events.chain((list) =>
+      fc.tuple(
+        fc.constant(list),
+        fc.shuffledSubarray([...list, ...list], { minLength: 2 * list.length }),
+      ),
+    );
+    fc.assert(
+      fc.property(orders, ([list, shuffled]) => {
+        expect(fold(...shuffled)).toEqual(fold(...list));
+      }),
+      { seed: 1, numRuns: 150 },
+    );
+  });
+});
+
+describe('what is kept is bounded', () => {
+  const many = (make) => Array.from({ length: 200 }, (_, n) => make(`run${n}`, 100 + n));
+  const first = event('COMPLETE', 'first', 1, ['in'], ['out']);
+
+  test.each([
+    ['completed runs', (id, n) => event('COMPLETE', id, n, [id]), 20, 1],
+    ['runs without datasets', (id, n) => event('COMPLETE', id, n), 21, 1],
+    ['failed runs', (id, n) => event('FAIL', id, n, [id]), 101, 101],
+    ['events of one streaming run', (_, n) => event('RUNNING', 'stream', n, ['topic']), 2, 2],
+  ])('over many %s', (_, make, runs, inputs) => {
+    const history = historyOf([first, ...many(make)]);
+    expect(history.runs).toHaveLength(runs);
+    expect(observeJob(history).records[0].relationships.upstream).toHaveLength(inputs);
+  });
+
+  test('a huge run is linked through its job alone, with a warning', () => {
+    const names = (prefix) => Array.from({ length: 400 }, (_, n) => prefix + n);
+    const { records, warnings } = observeJob(
+      historyOf([event('START', 'a', 1, names('i'), names('o'))]),
+    );
+    expect(records.filter((it) => it.relationships.upstream)).toMatchObject([{ uri: JOB }]);
+    expect(warnings).toMatchObject([{ code: 'TOO_MANY_PAIRS' }]);
+  });
+});
+
+describe('facets', () => {
+  const writing = (facets, minute = 1) =>
+    event('COMPLETE', `r${minute}`, minute, ['in'], [table('out', facets)]);
+
+  test('describe the job, and outlast the event that carried them', () => {
+    const start = event('START', 'a', 1);
+    start.run.facets = {
+      parent: { run: { runId: 'p' }, job: { namespace: 'airflow', name: 'dag' } },
+    };
+    start.job.facets = {
+      documentation: { description: 'Loads orders' },
+      ownership: { owners: [{ name: 'team:data' }] },
+      sql: { query: 'select 1' },
+    };
+    expect(fold(start, event('COMPLETE', 'a', 2))[JOB].properties).toMatchObject({
+      type: 'job',
+      name: 'load',
+      description: 'Loads orders',
+      native_owners: ['team:data'],
+      raw_code: 'select 1',
+      container_chain: [{ uri: 'job.airflow.dag', name: 'dag' }],
+    });
+  });
+
+  test('the newest schema stands, and a deleted facet goes', () => {
+    const graph = fold(
+      writing({ schema: { fields: [{ name: 'old' }] }, documentation: { description: 'Old' } }),
+      writing(
+        { schema: { fields: [{ name: 'ID', type: 'int8' }] }, documentation: { _deleted: true } },
+        2,
+      ),
+    );
+    expect(graph['out.column.old']).toBeUndefined();
+    expect(graph.out.properties.description).toBeUndefined();
+    expect(graph['out.column.id'].properties).toEqual({
+      type: 'column',
+      name: 'ID',
+      parent_container: 'out',
+      ordinal_position: 1,
+      native_data_type: 'int8',
+      normalized_data_type: 'integer',
+    });
+  });
+
+  test('direct inputs feed a column, and indirect ones the table', () => {
+    const inputFields = [
+      from('in', 'a', 'DIRECT/IDENTITY', 'INDIRECT/GROUP_BY'),
+      from('in', 'b', 'INDIRECT/FILTER'),
+      from('unlisted', 'c'),
+    ];
+    const fields = { ['__proto__']: { inputFields } };
+    const graph = fold(
+      writing({ columnLineage: { fields, dataset: [from('in', 'b', 'INDIRECT/SORT')] } }),
+    );
+    expect(graph['out.column.__proto__'].relationships.upstream_fields).toEqual([
+      { uri: 'in.column.a', clauses: ['SELECT'] },
+      { uri: 'unlisted.column.c', clauses: ['SELECT'] },
+    ]);
+    expect(graph.out.relationships.upstream_fields).toEqual([
+      { uri: 'in.column.a', clauses: ['GROUP_BY'] },
+      { uri: 'in.column.b', clauses: ['ORDER_BY', 'WHERE'] },
+    ]);
+    expect(graph['unlisted.column.c']).toBeUndefined();
+  });
+
+  test("a table's name is preferred to its path, in column lineage too", () => {
+    const path = { namespace: 's3://lake', name: 'in' };
+    const symlinks = {
+      identifiers: [{ namespace: 'hive://meta:9083', name: 'raw.in', type: 'TABLE' }],
+    };
+    const columnLineage = { fields: { id: { inputFields: [{ ...path, field: 'id' }] } } };
+    const graph = fold(
+      event('START', 'a', 1, [path], [table('out', { columnLineage })]),
+      event('COMPLETE', 'a', 2, [{ ...path, facets: { symlinks } }]),
+    );
+    expect(graph.out.relationships.upstream).toEqual(['hive.meta.raw.in']);
+    expect(graph['out.column.id'].relationships.upstream_fields[0].uri).toBe(
+      'hive.meta.raw.in.column.id',
+    );
+  });
+
+  test('a dataset event describes its dataset', () => {
+    const described = {
+      eventTime: at(1),
+      dataset: table('t', { documentation: { description: 'A\0' } }),
+    };
+    expect(readEvent(described).scope).toBe(`${PREFIX}.t`);
+    expect(fold(described).t.properties).toMatchObject({
+      description: 'A\uFFFD',
+      parent_container: PREFIX,
+    });
+  });
+
+  test('a bad facet or dataset costs only itself', () => {
+    const bad = writing({ schema: { fields: 'id' }, documentation: { description: 'Kept' } });
+    bad.inputs.push({ name: 'nameless' });
+    expect(fold(bad).out).toMatchObject({
+      properties: { description: 'Kept' },
+      relationships: { upstream: ['in'] },
+    });
+    expect(readEvent(bad).warnings.map((it) => it.message)).toEqual([
+      'Skipped one of the inputs. "namespace" is required.',
+      'Skipped the facet "schema" of "shop.public.out". "fields" must be a JSON array.',
+    ]);
+  });
+});
+
+test.each([
+  [[], 'It must be a JSON object'],
+  [{ eventTime: at(1) }, 'needs a "job" or a "dataset"'],
+  [{ ...event('START', 'a', 1), eventTime: '01/02/2026' }, '"eventTime" must be a time like'],
+  [{ ...event('START', 'a', 1), job: { name: 'load' } }, '"job.namespace" is required'],
+  [event('START', 'a', 1, [], [], 'x'.repeat(2000)), 'is longer than 2000 bytes'],
+  [event('START', 'a', 1, Array(10_001).fill('t')), '"inputs" is longer than the limit of 10000'],
+])('a bad event is refused (%#)', (value, message) => {
+  expect(() => readEvent(value)).toThrow(message);
+});

@@ -1,0 +1,216 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { buildSchema, getNamedType, type GraphQLObjectType, isObjectType } from 'graphql';
+import { column, observe, table } from '../../support/observe';
+import { useServer } from '../../support/TestServer';
+import { aliases, times } from '../../support/times';
+
+const SMALL_HEAP = { env: { NODE_OPTIONS: '--max-old-space-size=512' } };
+const codesOf = ({ errors = [] }) => [...new Set(errors.map((it) => it.extensions.code))];
+const everyTable = (fields: string) =>
+  `{ resources(first: 10000, types: ["table"]) { nodes { ${fields} } } }`;
+
+describe('on dense graphs, with a heap of 512 MB', () => {
+  const server = useServer(SMALL_HEAP);
+  const layer = (name: string) => times(100, (n) => `${name}.${n}`);
+
+  beforeAll(() =>
+    server.upload('dense', [
+      ...times(40, (n) => table(`base.${n}`)),
+      ...times(500, (n) => table(`a.${n}`, ...times(20, (step) => `base.${(n + step) % 40}`))),
+      ...layer('top').map((uri) => observe(uri, 'job', {}, { upstream: layer('middle') })),
+      ...layer('middle').map((uri) => table(uri, ...layer('bottom'))),
+      ...layer('bottom').map((uri) => table(uri, ...layer('floor'))),
+    ]),
+  );
+
+  test.each([
+    '{ resources(first: 500) { nodes { upstream { nodes { downstream { nodes { uri } } } } } } }',
+    '{ resources(types: ["job"]) { nodes { upstream { nodes { upstream { nodes { upstream { nodes { uri } } } } } } } } }',
+    `{ resources(first: 100) { nodes { upstream { edges { node { downstream { edges { path { uri } } } } } } } } }`,
+  ])('%s is refused', async (query) => {
+    expect(codesOf(await server.request(query))).toEqual(['TOO_MANY_OBJECTS']);
+  });
+
+  test('a value that is looked up counts, however plain it looks', async () => {
+    const edges = `upstream { edges { ${aliases(2_000, 'inferred')} } }`;
+    const answer = await server.request(`{ resources(first: 50) { nodes { ${edges} } } }`);
+    expect(codesOf(answer)).toEqual(['TOO_MANY_OBJECTS']);
+  });
+
+  test('lists that are within the limit on objects, but not within the heap, are refused', async () => {
+    const { errors } = await server.request(everyTable(aliases(330, 'tags')));
+    expect(errors).toMatchObject([{ message: expect.stringContaining("this server's heap") }]);
+  });
+
+  test('long arguments count for each parent', async () => {
+    const query = `query ($types: [String!]) ${everyTable('upstream(types: $types) { totalCount }')}`;
+    const answer = await server.request(query, { types: times(200_000, String) });
+    expect(codesOf(answer)).toEqual(['TOO_MANY_OBJECTS']);
+  });
+
+  test('a quarter of a million fields that fail give the first hundred errors', async () => {
+    const { errors } = await server.request(
+      everyTable(aliases(330, 'property(name: "descriptoin")')),
+    );
+    expect(errors).toHaveLength(100);
+    expect(errors[99].message).toContain('Did you mean "description"?');
+  });
+
+  test('large requests at once are answered or asked to come back', async () => {
+    const query = everyTable(aliases(300, 'description'));
+    const codes = (await Promise.all(times(6, () => server.request(query)))).map(codesOf);
+    expect(codes).toContainEqual([]);
+    expect(codes.flat().filter((code) => code !== 'UNAVAILABLE')).toEqual([]);
+    expect(codesOf(await server.request(query))).toEqual([]);
+  });
+
+  test('SQL whose stars expand to millions of columns is read in part, and says so', async () => {
+    const { analyzeSql } = await server.query(
+      `query ($sql: String!, $schemas: JSON) {
+        analyzeSql(sql: $sql, dialect: "generic", schemas: $schemas) { problems { code } }
+      }`,
+      { sql: 'select * from t;\n'.repeat(3_000), schemas: { t: times(1_000, (n) => `c${n}`) } },
+    );
+    expect(analyzeSql[0].problems).toEqual([]);
+    expect(analyzeSql.at(-1).problems).toEqual([{ code: 'SQL_TOO_LONG' }]);
+  });
+});
+
+describe('with long properties, and a heap of 512 MB', () => {
+  const server = useServer(SMALL_HEAP);
+
+  beforeAll(async () => {
+    // One character outside Latin-1 doubles the memory that the text takes.
+    const long = '-- €\n'.padEnd(300_000, 'x');
+    const record = (n) =>
+      observe(`t${n}`, 'table', { description: 'short', qualified_code: long + n });
+    const crowded = (n) => observe(`j${n}`, 'job', { meta: { list: Array(700_000).fill({}) } });
+    async function* lines() {
+      for (let n = 0; n < 1_000; n++) yield Buffer.from(`${JSON.stringify(record(n))}\n`);
+      for (let n = 0; n < 6; n++) yield Buffer.from(`${JSON.stringify(crowded(n))}\n`);
+    }
+    const init = { method: 'POST', body: lines(), duplex: 'half' } as RequestInit;
+    expect((await (await server.fetch('/v1/sources/s/runs', init)).json()).created).toBe(1_006);
+  }, 300_000);
+
+  test('a field loads only what it gives', async () => {
+    const { resources } = await server.query(everyTable('description tags owners firstObserved'));
+    expect(resources.nodes).toHaveLength(1_000);
+    expect(resources.nodes[0]).toMatchObject({ description: 'short', tags: [], owners: [] });
+  });
+
+  test.each([
+    everyTable('qualifiedCode'),
+    '{ resources { countsBy(property: "qualified_code") { value } } }',
+    '{ resources(types: ["job"]) { nodes { meta } } }',
+  ])('%s is refused', async (query) => {
+    expect(codesOf(await server.request(query))).toEqual(['ANSWER_TOO_LARGE']);
+  });
+
+  test('a long name is given whole', async () => {
+    const name = 'n'.repeat(5_000);
+    await server.upload('named', [observe('named', 'column', { name, parent_container: 't0' })]);
+    expect(await server.resource('t0', 'columns { name resource { name } }')).toEqual({
+      columns: [{ name, resource: { name } }],
+    });
+  });
+});
+
+describe('random nested queries, with a heap of 512 MB', () => {
+  const server = useServer(SMALL_HEAP);
+  const schema = buildSchema(readFileSync(join(__dirname, '../../../schema.graphql'), 'utf8'));
+  const REFUSALS = [
+    'TOO_MANY_OBJECTS',
+    'ANSWER_TOO_LARGE',
+    'TIMEOUT',
+    'QUERY_TOO_LONG',
+    'UNAVAILABLE',
+  ];
+  const ARGUMENTS = {
+    first: fc.constantFrom(3, 100, 10_000),
+    depth: fc.constantFrom(1, 2, -1),
+    name: fc.constant('"description"'),
+    property: fc.constant('"name"'),
+    uri: fc.constant('"n.0"'),
+    uris: fc.constant('["n.0"]'),
+    fields: fc.boolean(),
+    maxNodes: fc.constant(10_000),
+  };
+
+  /** Any fields of the schema, so that a new one is tried too. Those that lead on are preferred. */
+  const selections = new Map<string, fc.Arbitrary<string>>();
+  function selection(type: GraphQLObjectType, depth: number, only?: string[]) {
+    const key = `${type} ${depth}`;
+    if (selections.has(key)) return selections.get(key);
+    const choices = Object.values(type.getFields()).flatMap(({ name, args, type: returned }) => {
+      const inner = getNamedType(returned);
+      if ((only && !only.includes(name)) || (isObjectType(inner) && depth === 0)) return [];
+      const given = args
+        .filter((it) => it.name in ARGUMENTS)
+        .map((it) => ARGUMENTS[it.name].map((value) => `${it.name}: ${value}`));
+      const below = isObjectType(inner) ? selection(inner, depth - 1) : fc.constant('');
+      const arbitrary = fc
+        .tuple(fc.tuple(...given), below)
+        .map(([values, rest]) => `${name}${values.length ? `(${values})` : ''} ${rest}`);
+      return { arbitrary, weight: isObjectType(inner) && inner.name !== 'PageInfo' ? 8 : 1 };
+    });
+    const field = fc.oneof(...choices, {
+      arbitrary: fc.constant('__typename'),
+      weight: only ? 0 : 1,
+    });
+    const set = fc.array(field, { minLength: 1, maxLength: 2 });
+    selections.set(
+      key,
+      set.map((all) => `{ ${all.map((it, n) => `f${n}: ${it}`).join(' ')} }`),
+    );
+    return selections.get(key);
+  }
+
+  async function uploadDenseGraph(seed: number) {
+    const [size] = fc.sample(fc.noBias(fc.integer({ min: 100, max: 300 })), { seed, numRuns: 1 });
+    const uris = times(size, (n) => `n.${n}`);
+    const some = (minLength) =>
+      fc.uniqueArray(fc.constantFrom(...uris), { minLength, maxLength: 2 * minLength });
+    const links = fc.record({ upstream: some(20), members: some(8), definers: some(4) });
+    const graph = fc
+      .sample(fc.noBias(links), { seed, numRuns: size })
+      .flatMap((related, n) => [
+        observe(
+          uris[n],
+          'table',
+          { parent_container: uris[n >> 4], description: 'd'.repeat(n) },
+          related,
+        ),
+        ...times(4, (i) =>
+          column(uris[n], `c${i}`, ...related.members.map((it) => `${it}.column.c${i}`)),
+        ),
+        ...related.definers.map((user) => ({ user, resource: uris[n], at: new Date() })),
+      ]);
+    const run = await server.upload('random', graph, { snapshot: true, force: true });
+    expect(run.invalid).toBe(0);
+  }
+
+  test('give an answer or a refusal by code, alone and two at once', async () => {
+    const roots = ['resource', 'resources', 'impact', 'lineageGraph', 'runs'];
+    const query = fc.noBias(selection(schema.getQueryType(), 9, roots));
+    const outcomes = new Set();
+    for (const seed of [1, 2]) {
+      await uploadDenseGraph(seed);
+      const numRuns = 2 * Number(process.env.PROPERTY_RUNS ?? 6);
+      for (const queries of fc.sample(fc.array(query, { minLength: 1, maxLength: 2 }), {
+        seed,
+        numRuns,
+      })) {
+        for (const answer of await Promise.all(queries.map((it) => server.request(it)))) {
+          expect(answer.errors?.find((it) => !REFUSALS.includes(it.extensions.code))).toBe(
+            undefined,
+          );
+          outcomes.add(codesOf(answer)[0] ?? 'answered');
+        }
+      }
+    }
+    expect([...outcomes]).toEqual(expect.arrayContaining(['answered', 'TOO_MANY_OBJECTS']));
+  }, 1_800_000);
+});
