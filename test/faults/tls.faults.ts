@@ -111,7 +111,7 @@ test("a connector reads a source database's sslmode in the same way", async () =
     expect(await read('sslmode=require')).toContain('LINEAGE_RESOURCE');
     expect(await read(`sslmode=verify-ca&${OTHER_CA}`)).toContain('certificate');
   } finally {
-    await server.destroy();
+    await server.stop();
   }
 });
 

@@ -68,7 +68,10 @@ async function analyse(
   tableAt: (uri: string) => KnownTable,
   signal: AbortSignal,
 ): Promise<Inference> {
-  if (!names) return NO_INFERENCE;
+  if (!names) {
+    const declared = tableAt(uri).columns.filter((it) => !it.inferred);
+    return { ...NO_INFERENCE, declaredColumns: declared.map((it) => it.uri) };
+  }
   const tables = new Map([uri, ...mentions.map((it) => it.uri)].map((it) => [it, tableAt(it)]));
   const schemas = mentions.map(({ name, uri }) => {
     const { columns, incomplete } = tables.get(uri)!;
