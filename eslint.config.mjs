@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   graph: ['model', 'db', 'eql'],
   api: ['model', 'graph', 'ingest', 'sql'],
   server: ['model', 'sql', 'connectors', 'db', 'ingest', 'eql', 'graph', 'api'],
-  client: ['model'],
+  client: ['model', 'connectors'],
   cli: ['model', 'client', 'connectors', 'server'],
   web: ['client'],
 };

@@ -1,12 +1,10 @@
 import type { z } from 'zod';
-import type { Problem, UploadRecord } from '../model/records';
+import type { Problem, ScopeComparison, ScopeOverlap, UploadRecord } from '../model/records';
 import type { SourceSettings } from '../model/sources';
 import type { SqlAnalyzer } from '../sql/SqlAnalyzer';
-import type { Recall } from './dbt/fillGaps';
 import type { Http } from './kit/Http';
 import type { FilterRules, NameFilter } from './kit/NameFilter';
 import type { Secrets } from './kit/Secrets';
-import type { StoredScopes } from './sql/chooseScopes';
 
 /**
  * Turns what one outside system holds into records. It neither prints nor writes to Headwater:
@@ -64,7 +62,23 @@ export interface Context {
 export interface StoredGraph {
   /** Returns undefined if the server cannot compare scopes. */
   scopes(source: string): Promise<StoredScopes | undefined>;
-  dbtNodes: Recall;
+  /**
+   * Returns what one source last uploaded about a resource's children of these types. Merged
+   * properties would not do, since another source's value would become this one's claim.
+   */
+  children(source: string, parentUri: string, types: string[]): Promise<StoredClaim[]>;
+}
+
+/** The scopes that the source already has. */
+export interface StoredScopes {
+  names: string[];
+  compare(comparison: Omit<ScopeComparison, 'source'>): Promise<ScopeOverlap[]>;
+}
+
+/** The properties that one source gave a resource, and those that it gave each of its columns. */
+export interface StoredClaim {
+  properties: object;
+  columns: object[];
 }
 
 /** What a connector read from its system, to be sent as one run. */

@@ -1,10 +1,11 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
+import { HttpSink } from '../../client/HttpSink';
+import { storedGraph } from '../../client/storedGraph';
 import type { Connector } from '../../connectors/Connector';
 import { describePatterns, type Patterns } from '../../connectors/kit/NameFilter';
 import * as registry from '../../connectors/registry';
 import type { Sink } from '../../connectors/runConnector';
-import { HttpSink } from '../HttpSink';
 import { Client, type RunOptions, withRunOptions } from '../options';
 import { withProgress } from '../output';
 import { reportRun } from '../reportRun';
@@ -55,7 +56,7 @@ async function run(connector: Connector, options: object, shared: SharedOptions)
   const id = await runConnector(connector, options, abortingOnSignals(sink), {
     ...shared,
     env: process.env,
-    stored: sink.stored,
+    stored: storedGraph(client),
     during: withProgress,
   });
   await reportRun(client, id, shared, sink);

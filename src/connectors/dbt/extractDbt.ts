@@ -10,10 +10,10 @@ import { findColumns } from './findColumns';
 import { observeProject } from './observeProject';
 import { readArtifacts } from './readArtifacts';
 
-/** Reads a dbt project's artifacts as a snapshot of the source `dbt.<project>`. */
+/** Reads a dbt project's artifacts as a snapshot of its source, by default `dbt.<project>`. */
 export async function extractDbt(
   options: DbtOptions,
-  { analyzer, stored }: Context,
+  { analyzer, stored, source: givenSource }: Context,
 ): Promise<Extract> {
   const artifacts = await readArtifacts(options.path);
   const project = buildProject(artifacts, options);
@@ -21,7 +21,8 @@ export async function extractDbt(
     code: 'DBT_CATALOG_ERROR',
     message: `dbt could not read the whole catalog: ${error}`,
   }));
-  const gaps = await fillGaps(project, stored.dbtNodes);
+  const source = givenSource ?? `dbt.${project.name}`;
+  const gaps = await fillGaps(project, source, stored);
 
   const tracer = new ColumnTracer(project, analyzer);
   const missingColumns = await findColumns(project, tracer);
@@ -29,7 +30,7 @@ export async function extractDbt(
   const records = await observeProject(project, tracer, declared);
   const warnings = [gaps, catalogErrors, declared.warnings, tracer.warnings, missingColumns].flat();
   return {
-    source: `dbt.${project.name}`,
+    source,
     settings: { priority: PRIORITIES.dbt, openProperties: true },
     records,
     outcome: () => ({ completeScopes: [DEFAULT_SCOPE], warnings }),

@@ -1,10 +1,10 @@
-import type { Warning } from '../Connector';
+import type { StoredGraph, Warning } from '../Connector';
 import type { CatalogEntry } from './artifactSchemas';
 import { relationPattern, renameRelations } from './compiledSql';
 import type { Node, Project } from './Project';
 
 /** The properties that the last import left on a node and on its columns. */
-export interface EarlierNode {
+interface EarlierNode {
   unique_id?: string;
   relation_name?: string;
   compiled_code?: string;
@@ -17,21 +17,27 @@ export interface EarlierNode {
   }[];
 }
 
-/** Reads a project's nodes back from the server, as `source` observed them if it has. */
-export type Recall = (projectUri: string, source: string) => Promise<EarlierNode[]>;
+const NODE_TYPES = ['dbt_model', 'dbt_seed', 'dbt_snapshot', 'dbt_source'];
 
 /**
  * Many dbt commands write no catalog, or compile only some models. What the artifacts lack is taken
- * from the last import, so that every import is a whole snapshot: it loses nothing for want of a
- * file, and keeps nothing alive that has gone.
+ * from the same source's last import, so that every import is a whole snapshot: it loses nothing for
+ * want of a file, and keeps nothing alive that has gone.
  */
-export async function fillGaps(project: Project, recall: Recall): Promise<Warning[]> {
+export async function fillGaps(
+  project: Project,
+  source: string,
+  stored: StoredGraph,
+): Promise<Warning[]> {
   shareCatalogEntries(project.nodes);
   const uncatalogued = project.nodes.filter((node) => node.table && !node.catalog);
   const uncompiled = project.nodes.filter((node) => isWrittenInSql(node) && !node.sql);
   if (uncatalogued.length + uncompiled.length === 0) return [];
 
-  const recalled = await recall(project.uri, `dbt.${project.name}`);
+  const claims = await stored.children(source, project.uri, NODE_TYPES);
+  const recalled = claims.map(
+    ({ properties, columns }) => ({ ...properties, columns }) as EarlierNode,
+  );
   const earlier = new Map(recalled.map((node) => [node.unique_id, node]));
   const earlierOf = (node: Node): EarlierNode | undefined => earlier.get(node.manifest.unique_id);
   const goneTables = findGoneTables(project, [...earlier.values()]);

@@ -5,13 +5,7 @@ import { basename, dirname, join, posix, relative, resolve, sep } from 'node:pat
 import { promisify } from 'node:util';
 import { quote } from '../../model/errors';
 import type { ScopeComparison, ScopeOverlap } from '../../model/records';
-import type { Warning } from '../Connector';
-
-/** The scopes that the source already has. */
-export interface StoredScopes {
-  names: string[];
-  compare(comparison: Omit<ScopeComparison, 'source'>): Promise<ScopeOverlap[]>;
-}
+import type { StoredScopes, Warning } from '../Connector';
 
 /** A file or folder that the user named, with the URIs of its tables. */
 export interface ImportedPath extends Pick<ScopeComparison, 'tables' | 'defined'> {

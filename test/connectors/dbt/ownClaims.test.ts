@@ -30,3 +30,26 @@ test.each([
   const { properties } = await server.resource(`${model}.column.id`, 'properties');
   expect(properties.native_data_type).toBe('integer');
 });
+
+test('an import without a catalog reads back its own source, where another holds the project too', async () => {
+  const project = (columns) => {
+    const { add, write } = dbtProject('twice');
+    add('model.orders', { sql: 'select * from elsewhere.raw.orders', columns });
+    return write;
+  };
+  const [narrow, wide] = [project({ id: 'integer' }), project({ id: 'integer', tax: 'numeric' })];
+  const model = 'dbt.twice.model.twice.orders';
+  await importDbt(server, narrow());
+  await importDbt(server, wide(), '--source', 'nightly');
+
+  const unchanged = { created: 0, updated: 0, removed: 0 };
+  const bare = wide({ withCatalog: false });
+  expect(await importDbt(server, bare, '--source', 'nightly')).toMatchObject(unchanged);
+  expect(await importDbt(server, bare)).toMatchObject(unchanged);
+  expect(await columnsOf(server, model)).toEqual(['id', 'tax']);
+
+  // A new source has nothing to read back, so it keeps no column of the others alive.
+  await importDbt(server, bare, '--source', 'third');
+  await server.deleteSource('nightly');
+  expect(await columnsOf(server, model)).toEqual(['id']);
+});

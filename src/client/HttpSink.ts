@@ -1,10 +1,8 @@
-import { gql } from '../client/gql';
-import { storesPlaces } from '../client/runs';
-import type { StoredGraph } from '../connectors/Connector';
 import type { Sink, SinkRun } from '../connectors/runConnector';
 import { quote, UserError } from '../model/errors';
-import type { Client } from './options';
-import { loadDbtNodes, storedScopes } from './storedGraph';
+import type { ApiClient } from './ApiClient';
+import { gql } from './gql';
+import { storesPlaces } from './runs';
 
 const OPEN = gql(`
   mutation OpenRun($source: String!, $settings: SourceSettingsInput, $dryRun: Boolean) {
@@ -33,12 +31,7 @@ export class HttpSink implements Sink {
   /** Whether the server stores the files and lines of warnings. Known once a run is open. */
   placed = false;
 
-  readonly stored: StoredGraph = {
-    scopes: (source) => storedScopes(this.client, source),
-    dbtNodes: (...query) => loadDbtNodes(this.client, ...query),
-  };
-
-  constructor(private readonly client: Client) {}
+  constructor(private readonly client: ApiClient) {}
 
   async open(opening: Parameters<Sink['open']>[0]): Promise<SinkRun> {
     const { client } = this;
