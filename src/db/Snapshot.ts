@@ -20,6 +20,9 @@ export interface Revision {
   analysesPending: boolean;
   /** Whether some OpenLineage events have been acknowledged but not applied. */
   eventsPending: boolean;
+  /** Whether some SQL, or some events, kept failing and are no longer being tried. */
+  analysesSetAside: boolean;
+  eventsSetAside: boolean;
 }
 
 /** Is shown each value as it arrives, before it is parsed, and throws to refuse it. */
@@ -40,7 +43,9 @@ const READ_REVISION = `
   SELECT number, at, history_since AS "historySince", catch_up_from AS "catchUpFrom",
          concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), pg_relation_filepath(tableoid))
            AS epoch,
-         EXISTS (SELECT FROM pending_analysis) AS "analysesPending",
+         EXISTS (SELECT FROM pending_analysis WHERE set_aside_at IS NULL) AS "analysesPending",
+         EXISTS (SELECT FROM pending_analysis WHERE set_aside_at IS NOT NULL) AS "analysesSetAside",
+         EXISTS (SELECT FROM pending_event WHERE set_aside_at IS NOT NULL) AS "eventsSetAside",
          EXISTS (SELECT FROM pending_event WHERE set_aside_at IS NULL) AS "eventsPending"
   FROM revision`;
 

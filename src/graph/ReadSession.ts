@@ -31,6 +31,20 @@ const EVENTS_PENDING: Warning = {
   message: 'Some OpenLineage events have been received but are not in the graph yet.',
 };
 
+const ANALYSES_SET_ASIDE: Warning = {
+  code: 'LINEAGE_SET_ASIDE',
+  message:
+    'The analysis of some uploaded SQL kept failing, so lineage and columns inferred from it may ' +
+    'be missing or out of date. The warning SQL_SET_ASIDE, in its run and in the log, names it.',
+};
+
+const EVENTS_SET_ASIDE: Warning = {
+  code: 'EVENTS_SET_ASIDE',
+  message:
+    'Some OpenLineage events kept failing and are not in the graph. The problem EVENT_SET_ASIDE, ' +
+    'in a failed run of their source, names the job and says how to try them again.',
+};
+
 /**
  * The reads of one request. They all see one revision: that of the primary's snapshot. The replica
  * and the adjacency index serve it only at exactly that revision.
@@ -88,10 +102,13 @@ export class ReadSession {
 
   /** What the graph that was read is known to lack. */
   warnings(): Warning[] {
-    const { analysesPending, eventsPending } = this.graphRevision ?? {};
+    const { analysesPending, analysesSetAside, eventsPending, eventsSetAside } =
+      this.graphRevision ?? {};
     return [
       ...(analysesPending ? [ANALYSES_PENDING] : []),
+      ...(analysesSetAside ? [ANALYSES_SET_ASIDE] : []),
       ...(eventsPending ? [EVENTS_PENDING] : []),
+      ...(eventsSetAside ? [EVENTS_SET_ASIDE] : []),
     ];
   }
 

@@ -12,7 +12,10 @@ CREATE INDEX "container_hint_resource_id_scope_id_idx" ON "container_hint"("reso
 ALTER TABLE "pending_analysis"
     ADD COLUMN "earlier_run_ids" INTEGER[] DEFAULT ARRAY[]::INTEGER[],
     ADD COLUMN "attempts" INTEGER NOT NULL DEFAULT 0,
-    ADD COLUMN "leased_until" TIMESTAMPTZ(3);
+    ADD COLUMN "leased_until" TIMESTAMPTZ(3),
+    ADD COLUMN "set_aside_at" TIMESTAMPTZ(3);
+CREATE INDEX "pending_analysis_set_aside_at_idx" ON "pending_analysis"("set_aside_at");
+CREATE INDEX "pending_event_set_aside_at_idx" ON "pending_event"("set_aside_at");
 
 -- Mends resources whose type became field-like, or stopped being so, after they were uploaded: their
 -- column facts, and the SQL that reads their tables.

@@ -150,10 +150,13 @@ test("the problems of the command's import name the file and the place", async (
     await eventually(async () =>
       expect(server.process.output.stderr).toMatch(/job\.airflow\.job3.* was set aside/),
     );
+    const read = () => server.request(`{ resource(uri: "${PREFIX}.t1") { uri } }`);
+    expect((await read()).extensions.warnings).toMatchObject([{ code: 'EVENTS_SET_ASIDE' }]);
 
     await sql('ALTER TABLE job_history DROP CONSTRAINT picky');
     expect((await send([], '?retry')).body.retried).toBe(1);
     await expectInputs('job3', ['t1']);
+    expect((await read()).extensions).toBeUndefined();
   });
 
   test('an attempt that ends with its server counts, and the sixth sets the event aside', async () => {
