@@ -1,5 +1,5 @@
-// Brings dist/ up to date. Each step runs only if its inputs have changed, so the tests can call
-// this every time, and never run against a stale build.
+// Brings dist/ up to date. A step runs only if its inputs have changed, or something else has changed
+// its outputs. So the tests can call this every time, and never run against a stale build.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
@@ -7,24 +7,35 @@ import { basename, join } from 'node:path';
 import process from 'node:process';
 
 const RECORD = 'dist/built.json';
+const COMPILER_RECORD = 'dist/build.tsbuildinfo';
 
 const STEPS = [
-  { run: generatePrisma, inputs: /^prisma\/schema\.prisma$/, output: 'src/db/generated' },
-  { run: bundleExplorer, inputs: /^src\/(web|client)\//, output: 'dist/web' },
-  { run: compile, inputs: /^(src\/(?!web\/).*\.ts|tsconfig\.json)$/, output: 'dist/cli' },
+  { run: generatePrisma, inputs: /^prisma\/schema\.prisma$/, outputs: /^src\/db\/generated\// },
+  { run: bundleExplorer, inputs: /^src\/(web|client)\//, outputs: /^dist\/web\// },
+  {
+    run: compile,
+    inputs: /^(src\/(?!web\/).*\.ts|tsconfig\.json)$/,
+    outputs: /^dist\/((?!web\/).*\.js|build\.tsbuildinfo)$/,
+  },
 ];
 
+/** The dependencies and this script are inputs of every step. */
+const SHARED_INPUTS = /^(package(-lock)?\.json|src\/build\.mjs)$/;
+
 const built = fs.existsSync(RECORD) ? JSON.parse(fs.readFileSync(RECORD, 'utf8')) : {};
-for (const { run, inputs, output } of STEPS) {
-  const digest = digestOf(inputs);
-  if (built[run.name] === digest && fs.existsSync(output)) continue;
+for (const { run, inputs, outputs } of STEPS) {
+  const inputDigest = digestOf([SHARED_INPUTS, inputs], fs.readFileSync);
+  const outputDigest = () => digestOf([outputs], sizeAndTime);
+  const outputsIntact = built[run.name]?.outputs === outputDigest();
+  if (outputsIntact && built[run.name].inputs === inputDigest) continue;
   // Forgotten first, so that a step which fails halfway is run again whatever its inputs are then.
   record(run.name, undefined);
-  await run();
-  record(run.name, digest);
+  await run({ outputsIntact });
+  record(run.name, { inputs: inputDigest, outputs: outputDigest() });
 }
 
 function generatePrisma() {
+  fs.rmSync('src/db/generated', { recursive: true, force: true });
   // Pointing Prisma at a dummy schema engine spares it a download that it does not need.
   const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: 'package.json' };
   runTool('prisma/build/index.js', ['generate', '--no-hints'], env);
@@ -33,6 +44,7 @@ function generatePrisma() {
 /** The package serves its pages with no other request or dependency. */
 async function bundleExplorer() {
   const { build } = await import('esbuild');
+  fs.rmSync('dist/web', { recursive: true, force: true });
   await build({
     entryPoints: { explorer: 'src/web/main.tsx' },
     outdir: 'dist/web/assets',
@@ -51,8 +63,8 @@ async function bundleExplorer() {
 }
 
 /** The compiler leaves the output of a deleted source behind, and trusts its own record of the rest. */
-function compile() {
-  if (!fs.existsSync('dist/cli')) fs.rmSync('dist/build.tsbuildinfo', { force: true });
+function compile({ outputsIntact }) {
+  if (!outputsIntact) fs.rmSync(COMPILER_RECORD, { force: true });
   runTool('typescript/bin/tsc', ['--noCheck']);
   for (const file of filesIn('dist').filter((it) => /^dist\/(?!web\/).*\.js$/.test(it))) {
     if (!fs.existsSync(file.replace(/^dist(.*)js$/, 'src$1ts'))) fs.rmSync(file);
@@ -63,23 +75,29 @@ function runTool(script, args, env = process.env) {
   execFileSync(process.execPath, [`node_modules/${script}`, ...args], { env, stdio: 'inherit' });
 }
 
-/** The dependencies and this script are inputs of every step. */
-function digestOf(inputs) {
-  const files = [...filesIn('src'), ...filesIn('prisma'), 'tsconfig.json'];
+/** Hashes the path of each file that matches a pattern, with what `describe` returns for it. */
+function digestOf(patterns, describe) {
+  const files = [...fs.readdirSync('.').sort(), ...['src', 'prisma', 'dist'].flatMap(filesIn)];
   const hash = createHash('sha256');
-  for (const file of ['package.json', 'src/build.mjs', ...files.filter((it) => inputs.test(it))]) {
-    hash.update(`${file}\0`).update(fs.readFileSync(file));
+  for (const file of files.filter((it) => patterns.some((pattern) => pattern.test(it)))) {
+    hash.update(`${file}\0`).update(describe(file));
   }
   return hash.digest('hex');
 }
 
+function sizeAndTime(file) {
+  const { size, mtimeMs } = fs.statSync(file);
+  return `${size} ${mtimeMs}\0`;
+}
+
 function filesIn(folder) {
+  if (!fs.existsSync(folder)) return [];
   const paths = fs.readdirSync(folder, { recursive: true }).map((it) => join(folder, it));
   return paths.filter((it) => fs.statSync(it).isFile()).sort();
 }
 
-function record(step, digest) {
-  built[step] = digest;
+function record(step, digests) {
+  built[step] = digests;
   fs.mkdirSync('dist', { recursive: true });
   fs.writeFileSync(RECORD, JSON.stringify(built));
 }
