@@ -1,6 +1,7 @@
 import { columnUri, relationUri, userUri } from '../../src/model/uri';
 import { observe, table } from '../support/observe';
 import { useServer } from '../support/TestServer';
+import { times } from '../support/times';
 
 const server = useServer();
 
@@ -93,6 +94,17 @@ test('aliases chain, may extend their own prefix, and may not loop', async () =>
     ['z', 'Z'],
   ]) {
     expect((await setAlias(from, to)).errors[0].message).toContain('back to itself');
+  }
+});
+
+test('of two aliases that are set at once and would loop, one is refused', async () => {
+  const pairs = times(10, (i) =>
+    Promise.all([setAlias(`a${i}`, `b${i}`), setAlias(`b${i}`, `a${i}`)]),
+  );
+  for (const replies of await Promise.all(pairs)) {
+    expect(replies.flatMap(({ errors }) => errors ?? [])).toMatchObject([
+      { message: expect.stringContaining('back to itself') },
+    ]);
   }
 });
 
