@@ -15,3 +15,15 @@ export async function holdLock(url: string, statement: string) {
     eventually(async () => expect(await runSql(url, WAITERS, [pattern])).toHaveLength(count), 15);
   return { waitFor, release: () => client.end() };
 }
+
+/** Holds inference up just before it stores its findings, at `INSERT INTO scope`. */
+export async function holdInference(url: string) {
+  await runSql(
+    url,
+    `CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
+       AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
+     CREATE TRIGGER wait BEFORE INSERT ON scope FOR EACH ROW
+       WHEN (NEW.origin = 'inferred') EXECUTE FUNCTION wait()`,
+  );
+  return holdLock(url, 'SELECT pg_advisory_xact_lock(7)');
+}

@@ -1,7 +1,7 @@
-import { holdLock } from '../faults/holdLock';
+import { holdInference, holdLock } from '../faults/holdLock';
 import { expectWholeRevisions } from '../support/expectWholeRevisions';
 import { observe, table } from '../support/observe';
-import { runSql, SERVER_URL } from '../support/TestDatabase';
+import { SERVER_URL } from '../support/TestDatabase';
 import { TestServer, useServer } from '../support/TestServer';
 
 const server = useServer();
@@ -93,15 +93,7 @@ test('each mutation of a request sees those before it, and none after', async ()
     const question = '{ resource(uri: "wh.pending.v") { upstream { nodes { uri } } } }';
     const pendingAnalyses = async () =>
       (await server.query('{ runs(first: 1) { nodes { pendingAnalyses } } }')).runs.nodes[0];
-    // Holds inference up just before it stores its findings.
-    await runSql(
-      server.database.url,
-      `CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
-         AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
-       CREATE TRIGGER wait BEFORE INSERT ON scope FOR EACH ROW
-         WHEN (NEW.origin = 'inferred') EXECUTE FUNCTION wait()`,
-    );
-    const lock = await holdLock(server.database.url, 'SELECT pg_advisory_xact_lock(7)');
+    const lock = await holdInference(server.database.url);
     const upload = server.upload('pending', [
       observe('wh.pending.v', 'table', { raw_code: 'select a from t' }),
     ]);

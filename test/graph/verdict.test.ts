@@ -1,4 +1,7 @@
+import { holdInference } from '../faults/holdLock';
+import { createKey } from '../server/access/createKey';
 import { column, observe, table } from '../support/observe';
+import { SERVER_URL } from '../support/TestDatabase';
 import { useServer } from '../support/TestServer';
 import { times } from '../support/times';
 
@@ -64,7 +67,7 @@ test('a verdict gives the changes, all that they affect, and the part that fails
   expect(await verdictOf(run, 'outcome', ' ')).toEqual({ outcome: 'FAILED' });
 });
 
-test('invalid records and unreadable SQL are blind spots, and other warnings are not', async () => {
+test('invalid records and unreadable SQL are blind spots, and a repeated record is not', async () => {
   const unreadable = observe('w.db.s.v', 'table', { raw_code: 'select (' });
   const run = await dryRun([...STACK, STACK[0], observe('w.x', 'tabel'), unreadable]);
   expect(run.problems.map(({ code }) => code)).toContain('DUPLICATE_URI');
@@ -121,4 +124,65 @@ test('the command line reads every page of a large verdict', async () => {
   const uris = (list) => list.map(({ uri }) => uri).sort();
   expect(uris(gate.changes)).toEqual(names.map((name) => `wide.t.column.${name}`).sort());
   expect(uris(gate.affected.filter(({ failsGate }) => failsGate))).toEqual(uris(looks));
+});
+
+test('any warning of a connector is a blind spot, even one that the server does not know', async () => {
+  const codes = [
+    'MISSING_GRANT',
+    'VIVIDIME_TABLE_MISSING',
+    'VIVIDIME_UNFINISHED',
+    'NO_TABLES',
+    'DBT_COLUMN_NOT_FOUND',
+    'BAD_FACET',
+    'SQL_NEW_SCOPE',
+    'SQL_NOT_PREVIEWED',
+    'OF_A_NEW_CONNECTOR',
+  ];
+  const { openRun } = await server.query(
+    'mutation { openRun(source: "stack", dryRun: true) { id } }',
+  );
+  await server.query(
+    'mutation ($id: ID!, $warnings: [WarningInput!]) { finishRun(id: $id, warnings: $warnings) { id } }',
+    { id: openRun.id, warnings: codes.map((code) => ({ code, message: 'Something is unread.' })) },
+  );
+  const { blindSpots } = await verdictOf(openRun, 'blindSpots { code }');
+  expect(blindSpots.map(({ code }) => code)).toEqual(codes);
+});
+
+// Only on a Postgres server can a test hold the analysis up.
+(SERVER_URL ? test : test.skip)('the gate warns once while lineage is pending', async () => {
+  const lock = await holdInference(server.database.url);
+  const upload = server.upload('views', [
+    observe('w.db.s.late', 'table', { raw_code: 'select a from t' }),
+  ]);
+  try {
+    await lock.waitFor(1, 'INSERT INTO scope');
+    const flags = ['--source', 'stack', '--snapshot', '--dry-run', '--fail-on-impact'];
+    const input = JSON.stringify(STACK.slice(0, 2));
+    const { stderr } = await server.cli(['upload', '-', ...flags], { input });
+    expect(stderr.match(/^warning: Some uploaded SQL is still being analysed/gm)).toHaveLength(1);
+  } finally {
+    await lock.release();
+    await upload;
+  }
+});
+
+// Last, since the first key closes the server to anyone without one.
+test("a reader's key is enough for a verdict and for observations", async () => {
+  server.token = (await createKey(server, 'role: ADMIN')).secret;
+  server.token = (await createKey(server, 'role: READER')).secret;
+  await expect(server.upload('stack', STACK)).rejects.toThrow('FORBIDDEN');
+
+  const fields = 'outcome blindSpots { code } changes { nodes { uri } } impact { owners }';
+  expect(await verdictOf(await dryRun(STACK.slice(0, 2)), fields)).toEqual({
+    outcome: 'FAILED',
+    blindSpots: [],
+    changes: { nodes: [{ uri: CENTS }] },
+    impact: { owners: ['ann'] },
+  });
+  expect(await server.resource(CENTS, 'observations { source { name } properties }')).toMatchObject(
+    {
+      observations: [{ source: { name: 'stack' }, properties: { name: 'cents' } }],
+    },
+  );
 });

@@ -16,8 +16,9 @@ export class Verdict {
 
   @Required(
     () => [Problem],
-    "What could not be checked: the run's invalid records, SQL that was not fully understood, a " +
-      "snapshot that could retire nothing, and dbt's missing catalog or compiled code.",
+    "What could not be checked: the run's problems, such as invalid records, SQL that was not " +
+      'fully understood, or a part of a system that a connector could not read. Only the warnings ' +
+      'about repeated records and replaced characters are left out.',
   )
   blindSpots!: Lazy<Problem[]>;
 

@@ -15,13 +15,11 @@ import { findOutsideEffects } from './outsideEffects';
 /** How far back `impact.users` looks. */
 const USAGE_DAYS = 30;
 
-/** Besides errors and the warnings about SQL, these say that part of a change went unseen. */
-const BLIND_SPOT_CODES = [
-  'NOTHING_RETIRED',
-  'DBT_NO_CATALOG',
-  'DBT_NO_COMPILED_CODE',
-  'DBT_CATALOG_ERROR',
-];
+/**
+ * The warnings after which the gate has still seen the whole change. Every other problem is a blind
+ * spot, so that the code of a new connector, or of a user's own program, cannot go unreported.
+ */
+const HARMLESS_CODES = ['DUPLICATE_URI', 'FOLDED_URI', 'DUPLICATE_USAGE', 'TEXT_REPLACED'];
 
 const pager = new Pager('breaking changes', z.tuple([z.string()]));
 
@@ -120,8 +118,7 @@ const loadBlindSpots = batched(async (graph, runIds: number[]): Promise<Problem[
     SELECT problem.*, ${PLACE_OF_PROBLEM} FROM (
       SELECT run_id AS key, id, severity, code, message, index, file, line, uri FROM run_problem
       WHERE run_id = ANY(${runIds})
-        AND (severity = 'ERROR' OR code = ANY(${BLIND_SPOT_CODES})
-          OR (starts_with(code, 'SQL_') AND code <> 'SQL_NEW_SCOPE'))
+        AND (severity = 'ERROR' OR code <> ALL(${HARMLESS_CODES}))
     ) AS problem
     ORDER BY coalesce(index, -1), id`;
   const rows = await graph.list<StoredProblem & { key: number }>(problems, graph.primary);
