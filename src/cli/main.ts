@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { UserError } from '../model/errors';
-import { EXIT, printError, watchOutput } from './output';
+import { EXIT } from './exitCodes';
+import { printError, watchOutput } from './output';
 import { createProgram } from './program';
 
 watchOutput();

@@ -1,19 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { ApiClient } from '../client/ApiClient';
-import { printError } from './output';
-
-/** The API client as commands use it: with the token from the environment. */
-export class Client extends ApiClient {
-  /** With `printWarnings`, each distinct warning from the server is printed once. */
-  constructor({ url }: { url: string }, { printWarnings = false } = {}) {
-    const printed = new Set<string>();
-    const onWarning = (message: string): void => {
-      if (printWarnings && !printed.has(message)) printError(`warning: ${message}`);
-      printed.add(message);
-    };
-    super({ url, token: process.env.HEADWATER_TOKEN, onWarning });
-  }
-}
 
 export interface ClientOptions {
   url: string;
@@ -28,12 +13,22 @@ export function withClientOptions(command: Command): Command {
     .option('--json', 'print the result as JSON');
 }
 
-/** Adds the flags that say where the data is. */
-export function withDatabaseOptions(command: Command): Command {
-  const dataDir = new Option('--data-dir <dir>', 'for the embedded database (default: .headwater)');
+/** Adds the flags that say where the data is. Each command says what it does without them. */
+export function withDatabaseOptions(
+  command: Command,
+  help: { dataDir: string; databaseUrl: string },
+): Command {
   return command
-    .addOption(dataDir.conflicts('databaseUrl'))
-    .option('--database-url <url>', 'a Postgres server instead (default: DATABASE_URL)');
+    .addOption(new Option('--data-dir <dir>', help.dataDir).conflicts('databaseUrl'))
+    .option('--database-url <url>', help.databaseUrl);
+}
+
+/** Adds the flags of a command that talks to a server, unless it is pointed at a database. */
+export function withServerOrDatabaseOptions(command: Command): Command {
+  return withDatabaseOptions(withClientOptions(command), {
+    dataDir: 'go straight to this embedded database, not to the server',
+    databaseUrl: 'go straight to this Postgres database, not to the server',
+  });
 }
 
 /** Reads the value of a flag that counts something, such as hops or days. */

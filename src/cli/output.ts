@@ -1,7 +1,6 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { messageOf, UserError } from '../model/errors';
-
-export const EXIT = { success: 0, failure: 1, wrongUsage: 2, skippedRecords: 3 } as const;
+import { EXIT } from './exitCodes';
 
 /** Results go to standard output; progress, warnings and errors to standard error. */
 export function print(line: string): void {

@@ -1,11 +1,13 @@
 import type { ApiClient } from '../client/ApiClient';
 import { loadRunReport, type RunReport } from '../client/runs';
-import { loadVerdict, type Verdict } from '../client/verdict';
+import { loadVerdict, requireVerdicts, type Verdict } from '../client/verdict';
 import { UserError } from '../model/errors';
 import type { Problem } from '../model/records';
+import { Client } from './Client';
 import { verdictAsMarkdown, verdictAsText } from './describeVerdict';
+import { EXIT } from './exitCodes';
 import type { RunOptions } from './options';
-import { EXIT, print, printError, printJson, withProgress } from './output';
+import { print, printError, printJson, withProgress } from './output';
 
 interface Places {
   /** Whether the server stores the files and lines of problems. */
@@ -15,6 +17,13 @@ interface Places {
 }
 
 const PROBLEMS_SHOWN = 20;
+
+/** Returns the client for a run. If the server could not judge the run, it fails before any work. */
+export async function clientForRun(options: RunOptions): Promise<ApiClient> {
+  const client = new Client(options);
+  if (options.failOnImpact !== undefined) await requireVerdicts(client);
+  return client;
+}
 
 /** Prints a run's report and sets the exit code. */
 export async function reportRun(
@@ -27,7 +36,7 @@ export async function reportRun(
   if (!placed && locate) {
     for (const problem of run.problems.nodes) Object.assign(problem, locate(problem as Problem));
   }
-  const gate = await judge(client, run, options);
+  const gate = await judge(run, options);
 
   if (options.json || options.format === 'json') printJson({ ...run, gate });
   else {
@@ -38,13 +47,12 @@ export async function reportRun(
   else if (run.invalid > 0) process.exitCode = EXIT.skippedRecords;
 }
 
-async function judge(
-  client: ApiClient,
-  run: RunReport,
-  { failOnImpact }: RunOptions,
-): Promise<Verdict | undefined> {
+async function judge(run: RunReport, options: RunOptions): Promise<Verdict | undefined> {
+  const { failOnImpact } = options;
   if (failOnImpact === undefined) return undefined;
   const filter = failOnImpact === true ? undefined : failOnImpact.trim() || undefined;
+  // Of a run's requests, only this one depends on lineage that may still be pending.
+  const client = new Client(options, { printWarnings: true });
   try {
     return await withProgress(
       () => 'Tracing the impact',

@@ -96,3 +96,13 @@ export async function loadVerdict(client: ApiClient, id: string, eql?: string): 
       .sort((a, b) => Number(b.failsGate) - Number(a.failsGate)),
   };
 }
+
+const PROBE = gql(`query HasVerdicts {
+  __typename
+  run(id: 1) @skip(if: true) { verdict { outcome } }
+}`);
+
+/** Throws, with the remedy, if the server is too old to judge a dry run. The first release is. */
+export async function requireVerdicts(client: ApiClient): Promise<void> {
+  await client.request(PROBE);
+}

@@ -5,7 +5,7 @@ import { headwater } from '../support/headwater';
 import { createDatabase } from '../support/TestDatabase';
 import { withoutProgress } from './cli';
 
-/** Holds a port, and answers as any other web server would. */
+/** Holds a port, and responds as any other web server would. */
 const stranger = createServer((request, response) => {
   if (request.url.startsWith('/silent')) request.socket.destroy();
   else if (/^\/\d{3}\//.test(request.url))

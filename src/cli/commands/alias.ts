@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { gql, type ResultOf } from '../../client/gql';
-import { Client, type ClientOptions, withClientOptions } from '../options';
+import { Client } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options';
 import { print, printJson } from '../output';
 
 const SET = gql(

@@ -5,11 +5,12 @@ import type { Command } from 'commander';
 import type { Backups } from '../../model/backups';
 import { messageOf, UserError } from '../../model/errors';
 import type { SettingFlags } from '../../server/settings';
-import { Client, type ClientOptions, withClientOptions, withDatabaseOptions } from '../options';
+import { Client } from '../Client';
+import { type ClientOptions, withServerOrDatabaseOptions } from '../options';
 import { print, printError, printJson, withProgress } from '../output';
 
 export function addBackup(program: Command): void {
-  withDatabaseOptions(withClientOptions(program.command('backup <file>')))
+  withServerOrDatabaseOptions(program.command('backup <file>'))
     .description('save everything stored, from a running server or straight from a database')
     .action(backup);
 }
@@ -41,7 +42,7 @@ async function backup(file: string, options: ClientOptions): Promise<void> {
 type RestoreOptions = ClientOptions & { force?: boolean };
 
 export function addRestore(program: Command): void {
-  withDatabaseOptions(withClientOptions(program.command('restore <file>')))
+  withServerOrDatabaseOptions(program.command('restore <file>'))
     .description('load a backup, through a running server or straight into a database')
     .option('--force', 'replace the data that is there')
     .action(restore);

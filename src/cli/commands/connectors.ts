@@ -6,9 +6,9 @@ import type { Connector } from '../../connectors/Connector';
 import { describePatterns, type Patterns } from '../../connectors/kit/NameFilter';
 import * as registry from '../../connectors/registry';
 import type { Sink } from '../../connectors/runConnector';
-import { Client, type RunOptions, withRunOptions } from '../options';
+import { type RunOptions, withRunOptions } from '../options';
 import { withProgress } from '../output';
-import { reportRun } from '../reportRun';
+import { clientForRun, reportRun } from '../reportRun';
 import { addImportOpenLineage } from './upload';
 
 interface SharedOptions extends RunOptions, Patterns {
@@ -51,7 +51,7 @@ function addConnector(parent: Command, connector: Connector): void {
 
 async function run(connector: Connector, options: object, shared: SharedOptions): Promise<void> {
   const { runConnector } = await import('../../connectors/runConnector.js');
-  const client = new Client(shared);
+  const client = await clientForRun(shared);
   const sink = new HttpSink(client);
   const id = await runConnector(connector, options, abortingOnSignals(sink), {
     ...shared,

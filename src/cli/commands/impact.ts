@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type Impact, loadImpact } from '../../client/impact';
-import { Client, type ClientOptions, parseCount, withClientOptions } from '../options';
+import { Client } from '../Client';
+import { type ClientOptions, parseCount, withClientOptions } from '../options';
 import { alignColumns, print, printJson, withProgress } from '../output';
 
 interface ImpactOptions extends ClientOptions {

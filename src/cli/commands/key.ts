@@ -4,7 +4,8 @@ import { type Key, type KeyRequest, type Keys, ROLES } from '../../model/access'
 import { quote, UserError } from '../../model/errors';
 import { parseTime } from '../../model/parse';
 import type { SettingFlags } from '../../server/settings';
-import { Client, type ClientOptions, withClientOptions, withDatabaseOptions } from '../options';
+import { Client } from '../Client';
+import { type ClientOptions, withServerOrDatabaseOptions } from '../options';
 import { print, printError, printJson } from '../output';
 
 type Options = ClientOptions & SettingFlags;
@@ -13,10 +14,14 @@ type CreateOptions = Options &
 
 const DAY = 86_400_000;
 
+const IMPLIED_DATABASE = `
+DATABASE_URL or HEADWATER_DATA_DIR also leads straight to a database, unless
+--url is given or HEADWATER_TOKEN is set.`;
+
 export function addKey(program: Command): void {
   const key = program.command('key').description('make, list and revoke API keys');
   const command = (usage: string): Command =>
-    withDatabaseOptions(withClientOptions(key.command(usage)));
+    withServerOrDatabaseOptions(key.command(usage)).addHelpText('after', IMPLIED_DATABASE);
   const role = new Option('--role <role>', 'what it may do').choices(ROLES).makeOptionMandatory();
   command('create')
     .description('make a key and print it, this once')

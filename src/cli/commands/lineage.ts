@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Direction, toGraph, traceLineage } from '../../client/lineage';
 import { parseTime } from '../../model/parse';
-import { Client, type ClientOptions, parseCount, withClientOptions } from '../options';
+import { Client } from '../Client';
+import { type ClientOptions, parseCount, withClientOptions } from '../options';
 import { print, printError, printJson, withProgress } from '../output';
 import { drawDiagram, drawTree } from '../printTree';
 

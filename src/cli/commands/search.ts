@@ -5,7 +5,8 @@ import { searchResources } from '../../client/resources';
 import { UserError } from '../../model/errors';
 import { parseOrder } from '../../model/parse';
 import { splitList } from '../../util/lists';
-import { Client, type ClientOptions, withClientOptions } from '../options';
+import { Client } from '../Client';
+import { type ClientOptions, withClientOptions } from '../options';
 import { print, printError, write } from '../output';
 
 interface Options extends ClientOptions {

@@ -11,7 +11,10 @@ interface ServeOptions extends SettingFlags {
 const DEMO_DATA_DIR = '.headwater-demo';
 
 export function addServe(program: Command): void {
-  withDatabaseOptions(program.command('serve'))
+  withDatabaseOptions(program.command('serve'), {
+    dataDir: 'for the embedded database (default: .headwater)',
+    databaseUrl: 'a Postgres server instead (default: DATABASE_URL)',
+  })
     .description('start the server')
     .option(
       '--port <number>',

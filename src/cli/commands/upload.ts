@@ -4,9 +4,9 @@ import { storesPlaces } from '../../client/runs';
 import { checkReadable } from '../../connectors/kit/readText';
 import { OPENLINEAGE_SOURCE } from '../../connectors/openlineage/naming';
 import { parseSourceName } from '../../model/sources';
-import { Client, type RunOptions, withRunOptions } from '../options';
+import { type RunOptions, withRunOptions } from '../options';
 import { withProgress } from '../output';
-import { reportRun } from '../reportRun';
+import { clientForRun, reportRun } from '../reportRun';
 import { type ReadingOptions, UploadBody } from '../upload/UploadBody';
 
 interface UploadOptions extends RunOptions, ReadingOptions {
@@ -56,7 +56,7 @@ async function upload(
       ? `/v1/sources/${encodeURIComponent(parseSourceName(options.source))}/runs?${flags}`
       : `/v1/sources/${encodeURIComponent(options.source)}/openlineage?${flags}`;
 
-  const client = new Client(options);
+  const client = await clientForRun(options);
   const body = new UploadBody(paths, options, await storesPlaces(client), noun);
   const stream = Readable.from(body);
   const count = (): string => `${body.recordsRead.toLocaleString('en')} ${noun}s`;

@@ -8,9 +8,10 @@ import {
   widthOf,
 } from '../../connectors/kit/csv';
 import type { FileRecord } from '../../connectors/kit/readJson';
-import { peek, readText } from '../../connectors/kit/readText';
+import { readText } from '../../connectors/kit/readText';
 import { quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
+import { peek } from '../../util/streams';
 import { printError } from '../output';
 import { type DateOrder, parseCountCell, parseTimeCell } from './parseCells';
 

@@ -85,7 +85,7 @@ export class DatabricksApi {
   }
 }
 
-/** Databricks answers 403 both to a missing permission and to a bad token. */
+/** Databricks returns 403 both for a missing permission and for a bad token. */
 function rejectsToken({ status, text }: Reply): boolean {
   return (
     status === 401 || (status === 403 && /invalid (access )?token|token is expired/i.test(text))

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf } from '../kit/readJson';
+import { listOf } from '../kit/schemas';
 
 /** dbt writes an absent value as null, as an empty string, or not at all. */
 const optionalText = z

@@ -1,9 +1,9 @@
 import { JSONParser } from '@streamparser/json';
-import { z } from 'zod';
 import { messageOf, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import type { IncomingRecord } from '../../model/records';
-import { nameOf, peek, readText } from './readText';
+import { peek } from '../../util/streams';
+import { nameOf, readText } from './readText';
 
 /** A record as a file holds it. One from a JSON array has no line. */
 export interface FileRecord extends IncomingRecord {
@@ -150,12 +150,4 @@ function tooLarge(name: string, line: number): UserError {
       'bytes. Several records go in an array that is the whole file, or one on each line.',
     'RECORD_TOO_LARGE',
   );
-}
-
-/** A list that another tool may write as null, or leave out, when it is empty. */
-export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
-  return z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseTime } from '../../model/parse';
 import { toStorable } from '../../model/storableText';
-import { listOf } from '../kit/readJson';
+import { listOf } from '../kit/schemas';
 import type { FacetValues } from './JobHistory';
 
 /** On each side of a run. */

@@ -1,7 +1,7 @@
 import { type Request, type Response, Router } from 'express';
 import { z } from 'zod';
 import { readJsonLines, readJsonValues } from '../../connectors/kit/readJson';
-import { decodeText, peek } from '../../connectors/kit/readText';
+import { decodeText } from '../../connectors/kit/readText';
 import type { GraphReader } from '../../graph/GraphReader';
 import { listProblems } from '../../graph/runs/listProblems';
 import { findRun } from '../../graph/runs/runs';
@@ -11,6 +11,7 @@ import { UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { PLACED_RECORDS_TYPE } from '../../model/places';
 import type { IncomingRecord } from '../../model/records';
+import { peek } from '../../util/streams';
 import { needs } from '../access/guardRoutes';
 import { bodyOf, JsonGauge } from '../limits/bodies';
 import { requestContext } from '../requestContext';

@@ -1,4 +1,4 @@
-/** Runs an import that must land whole, and answers its report. */
+/** Runs an import that must land whole, and returns its report. */
 export async function importDbt(server, path, ...flags) {
   const { code, stdout, stderr } = await server.cli(['import', 'dbt', path, '--json', ...flags]);
   if (code !== 0) throw new Error(`The import ended with ${code}: ${stderr}${stdout}`);
