@@ -8,4 +8,6 @@ export interface Context {
   ingest: Ingest;
   keys: Keys;
   caller: Caller;
+  /** The names, in the answer, of the mutations that have been carried out. */
+  mutationsMade: string[];
 }

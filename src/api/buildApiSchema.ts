@@ -1,8 +1,6 @@
 import 'reflect-metadata';
 import type { GraphQLSchema } from 'graphql';
 import { buildSchemaSync } from 'type-graphql';
-import { GraphReader } from '../graph/GraphReader';
-import { ReadSession } from '../graph/ReadSession';
 import { guardSchema } from './access';
 import type { Context } from './Context';
 import { ImpactResolver } from './resolvers/ImpactResolver';
@@ -47,18 +45,15 @@ export function buildApiSchema(): GraphQLSchema {
   return schema;
 }
 
-/**
- * Each mutation ends the reads before it and has a session of its own. That opens at its first use,
- * so a mutation that writes and then reads sees what it wrote.
- */
+/** Each mutation ends the reads before it, so that its own fields see what it wrote. */
 function readAfterEachMutation(schema: GraphQLSchema): void {
   for (const field of Object.values(schema.getMutationType()!.getFields())) {
     const resolve = field.resolve!;
-    field.resolve = (root, args, context: Context, info) => {
-      const { session } = context.graph;
-      session.close();
-      context.graph = new GraphReader(new ReadSession(session.store, session.budget));
-      return resolve(root, args, context, info);
+    field.resolve = async (root, args, context: Context, info) => {
+      context.graph = context.graph.afterWrite();
+      const result = await resolve(root, args, context, info);
+      context.mutationsMade.push(String(info.path.key));
+      return result;
     };
   }
 }

@@ -1,10 +1,11 @@
-import { Mutex, Semaphore } from 'async-mutex';
+import { Mutex } from 'async-mutex';
 import type { PoolClient, PoolConfig } from 'pg';
 import { Connections } from './Connections';
 import { createPrisma, PrismaClients } from './createPrisma';
 import { Deadline } from './Deadline';
 import type { PrismaClient } from './generated/client';
-import { type Meter, type Readers, Snapshot } from './Snapshot';
+import { ReaderPlaces } from './ReaderPlaces';
+import { type Readers, Snapshot, type SnapshotOptions } from './Snapshot';
 import { empty, raw, sql, type Sql } from './sql';
 import type { EmbeddedPostgres } from './startEmbedded';
 import { unavailable } from './unavailable';
@@ -14,7 +15,7 @@ export interface Queryable {
 }
 
 export interface Transaction extends Queryable {
-  /** Answers the number of rows that the statement wrote. */
+  /** Returns the number of rows that the statement wrote. */
   execute(statement: Sql): Promise<number>;
 }
 
@@ -62,7 +63,7 @@ export class Database implements Transaction {
     const share = Math.floor(connections.pool.options.max * READERS_SHARE);
     this.readers = {
       connections,
-      places: new Semaphore(embedded ? EMBEDDED_READERS : Math.max(share, 1)),
+      places: new ReaderPlaces(embedded ? EMBEDDED_READERS : Math.max(share, 1)),
       prismaClients: new PrismaClients(),
       embedded: embedded !== undefined,
     };
@@ -79,8 +80,8 @@ export class Database implements Transaction {
   }
 
   /** The caller closes it. On the embedded database, it must do so before it writes. */
-  snapshot(deadline: Deadline, meter?: Meter): Snapshot {
-    return new Snapshot(this.readers, deadline, meter);
+  snapshot(deadline: Deadline, options: SnapshotOptions = {}): Snapshot {
+    return new Snapshot(this.readers, deadline, options);
   }
 
   /** Throws unless the database answers. The embedded one may be busy, so it only has to be alive. */
@@ -133,12 +134,12 @@ export class Database implements Transaction {
   /**
    * A transaction under the one lock that every change to the graph holds. Writers of this process
    * queue without a connection, so that they cannot starve readers of the pool. On the embedded
-   * database it also waits for the open snapshots, and keeps new ones waiting.
+   * database it also waits until no snapshot is open.
    */
   write<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
     const write = (): Promise<Result> => this.transaction(work, this.beginLocked(WRITE_LOCK));
     return this.writers.runExclusive(() =>
-      this.embedded ? this.readers.places.runExclusive(write, EMBEDDED_READERS) : write(),
+      this.embedded ? this.readers.places.alone(write) : write(),
     );
   }
 

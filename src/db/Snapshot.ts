@@ -1,10 +1,11 @@
-import { Mutex, type Semaphore } from 'async-mutex';
+import { Mutex } from 'async-mutex';
 import { type PoolClient, type QueryConfig, type QueryResult, types } from 'pg';
 import { UserError } from '../model/errors';
 import type { Connections } from './Connections';
 import type { PrismaClients } from './createPrisma';
 import type { Deadline } from './Deadline';
 import type { PrismaClient } from './generated/client';
+import type { ReaderPlaces } from './ReaderPlaces';
 import type { Sql } from './sql';
 
 /** The state of the graph that a snapshot sees. */
@@ -31,10 +32,15 @@ export type Meter = (text: string, isNested: boolean) => void;
 /** What the snapshots of one database share. */
 export interface Readers {
   connections: Connections;
-  /** One for each snapshot that may be open at a time. */
-  places: Semaphore;
+  places: ReaderPlaces;
   prismaClients: PrismaClients;
   embedded: boolean;
+}
+
+export interface SnapshotOptions {
+  meter?: Meter;
+  /** It reads the result of a write, and may take the place that is kept for that. */
+  isReport?: boolean;
 }
 
 type Send = (statement: QueryConfig) => Promise<QueryResult>;
@@ -49,7 +55,7 @@ const READ_REVISION = `
          EXISTS (SELECT FROM pending_event WHERE set_aside_at IS NULL) AS "eventsPending"
   FROM revision`;
 
-const CLOSED = new UserError('The request has ended.', 'TIMEOUT');
+export const CLOSED = new UserError('The request has ended.', 'TIMEOUT');
 
 /**
  * The database at one revision, for as many statements as a request needs. It opens at its first
@@ -57,13 +63,13 @@ const CLOSED = new UserError('The request has ended.', 'TIMEOUT');
  *
  * On a Postgres server it is a REPEATABLE READ transaction, and so takes one connection however
  * many fields the request has. The embedded database has a single connection, which a transaction
- * would keep from everyone else. There a snapshot only holds its place, and a write waits for all
- * the places.
+ * would keep from everyone else. There a snapshot only holds its place, and a write waits
+ * until no place is held.
  */
 export class Snapshot {
   private opening?: Promise<{ send: Send; revision: Revision }>;
-  private prismaClient?: PrismaClient;
   private readonly turns = new Mutex();
+  private readonly prismaTurns = new Mutex();
   private readonly closing: Promise<void>;
   private isClosed = false;
   private signalClosing!: () => void;
@@ -71,7 +77,7 @@ export class Snapshot {
   constructor(
     private readonly readers: Readers,
     private readonly deadline: Deadline,
-    private readonly meter?: Meter,
+    private readonly options: SnapshotOptions,
   ) {
     this.closing = new Promise((resolve) => (this.signalClosing = resolve));
   }
@@ -84,11 +90,15 @@ export class Snapshot {
     return (await this.send({ text, values })).rows;
   }
 
-  /** For reads only. Its statements go through this snapshot. */
-  get prisma(): PrismaClient {
-    if (this.isClosed) this.refuse();
-    const { prismaClients } = this.readers;
-    return (this.prismaClient ??= prismaClients.lend((it) => this.send(it), this.closing));
+  /**
+   * Lends `read` a Prisma client whose statements go through this snapshot. A client is large, so a
+   * snapshot has one at a time, and none while it waits for its place.
+   */
+  async prisma<Result>(read: (client: PrismaClient) => Promise<Result>): Promise<Result> {
+    await this.open();
+    return this.prismaTurns.runExclusive(() =>
+      this.isClosed ? this.refuse() : this.readers.prismaClients.lend((it) => this.send(it), read),
+    );
   }
 
   /** Cancels the statement under way, if there is one. */
@@ -121,11 +131,11 @@ export class Snapshot {
         await this.closing;
       };
       places
-        .runExclusive(async () => {
+        .hold(async () => {
           if (this.isClosed) this.refuse();
           if (!embedded) return connections.use((client) => this.transact(client, hold));
           return hold((it) => connections.use((client) => connections.send(client, it)), '');
-        })
+        }, this.options.isReport ?? false)
         .catch(failed);
     }));
   }
@@ -169,7 +179,7 @@ export class Snapshot {
   }
 
   private metered(statement: QueryConfig): QueryConfig {
-    const { meter } = this;
+    const { meter } = this.options;
     if (!meter) return statement;
     const getTypeParser = (oid: number, format?: 'text'): unknown => {
       const parse = (statement.types ?? types).getTypeParser(oid, format);

@@ -64,14 +64,17 @@ export function createPrisma(send: Send, connections?: Connections): PrismaClien
 export class PrismaClients {
   private readonly idle: { client: PrismaClient; send: Send }[] = [];
 
-  lend(send: Send, until: Promise<void>): PrismaClient {
+  async lend<Result>(send: Send, read: (client: PrismaClient) => Promise<Result>): Promise<Result> {
     const loan = this.idle.pop() ?? {
       client: createPrisma((statement): Promise<QueryResult> => loan.send(statement)),
       send,
     };
     loan.send = send;
-    void until.then(() => this.idle.push(loan));
-    return loan.client;
+    try {
+      return await read(loan.client);
+    } finally {
+      this.idle.push(loan);
+    }
   }
 }
 
@@ -92,9 +95,16 @@ function withZones({ sql, args, argTypes }: AdapterStatement): AdapterStatement 
   const isTime = (i: number): boolean => argTypes[i].scalarType === 'datetime' && args[i] !== null;
   return {
     sql,
-    args: args.map((arg, i) => (isTime(i) ? new Date(arg as string).toISOString() : arg)),
+    args: args.map((arg, i) => (isTime(i) ? toIsoText(new Date(arg as string)) : arg)),
     argTypes: argTypes.map((type, i) => (isTime(i) ? { ...type, scalarType: 'string' } : type)),
   };
+}
+
+/** Postgres cannot read how JavaScript writes the years before 1 and after 9999. */
+function toIsoText(time: Date): string {
+  const year = time.getUTCFullYear();
+  if (year < 1) return '0001-01-01T00:00:00.000Z';
+  return year > 9999 ? '9999-12-31T23:59:59.999Z' : time.toISOString();
 }
 
 /** The adapter drops the offset of a time that it reads, too. */

@@ -45,6 +45,7 @@ export class Budget {
   private answered = 0;
   private loaded = 0;
   private held = 0;
+  private kept = 0;
   private readonly listeners = new Set<(refusal: UserError) => void>();
 
   constructor(
@@ -96,6 +97,18 @@ export class Budget {
     this.heap.held += bytes;
   }
 
+  /**
+   * Keeps what is held so far counted against the heap even after the request has ended, until the
+   * returned function is called. A write goes on when its client leaves, and still holds its body.
+   */
+  keepHeld(): () => void {
+    let kept = (this.kept = this.held);
+    return () => {
+      this.heap.held -= kept;
+      kept = 0;
+    };
+  }
+
   refuseAsTooLarge(): never {
     if (this.loaded > this.maxObjects) this.refuse(this.tooManyObjects());
     const megabytes = Math.round((LARGE_SHARE * this.heap.bytes) / 2 ** 20);
@@ -115,7 +128,7 @@ export class Budget {
   end(reason = ENDED): void {
     if (this.refusal) return;
     this.refusal = reason;
-    this.heap.held -= this.held;
+    this.heap.held -= this.held - this.kept;
     for (const listener of this.listeners) listener(reason);
   }
 

@@ -6,7 +6,7 @@ import type { Snapshot } from '../db/Snapshot';
 import { sql, type Sql } from '../db/sql';
 import { UserError } from '../model/errors';
 import { type Budget, BYTES } from './Budget';
-import type { ReadSession } from './ReadSession';
+import { ReadSession } from './ReadSession';
 
 type BatchLoad<Key, Args, Value> = (
   graph: GraphReader,
@@ -36,6 +36,10 @@ export class GraphReader implements Queryable {
     return this.session.read((snapshot) => snapshot.query(statement));
   }
 
+  prisma<Result>(read: (client: PrismaClient) => Promise<Result>): Promise<Result> {
+    return this.session.read((snapshot) => snapshot.prisma(read));
+  }
+
   /** For a statement whose rows are the items of lists. It takes no more than the budget has left. */
   async list<Row>(statement: Sql, from: Queryable = this): Promise<Row[]> {
     const rows = await from.query<Row>(sql`${statement} LIMIT ${this.budget.itemsLeft + 1}`);
@@ -44,8 +48,8 @@ export class GraphReader implements Queryable {
   }
 
   /**
-   * The same through the Prisma client, where `take` is the most rows to ask for. The client sends each key as
-   * a parameter, and a statement can hold only so many, so the keys go in parts.
+   * The same through the Prisma client, where `take` is the most rows to ask for. The client sends
+   * each key as a parameter, and a statement can hold only so many, so the keys go in parts.
    */
   async findMany<Key, Row>(
     keys: Key[],
@@ -56,12 +60,19 @@ export class GraphReader implements Queryable {
     for (let start = 0; start < keys.length; start += KEYS_PER_STATEMENT) {
       const part = keys.slice(start, start + KEYS_PER_STATEMENT);
       const most = Math.min(budget.itemsLeft, Math.floor(budget.bytesLeft / BYTES.prismaRow));
-      const rows = await this.session.read(({ prisma }) => find(prisma, part, most + 1));
+      const rows = await this.prisma((client) => find(client, part, most + 1));
       budget.load(rows.length);
       if (rows.length > most) budget.refuseAsTooLarge();
       parts.push(rows);
     }
     return parts.flat();
+  }
+
+  /** Ends these reads, and returns a view that opens at its first use, and so sees a write made by then. */
+  afterWrite(): GraphReader {
+    const { session } = this;
+    session.close();
+    return new GraphReader(new ReadSession(session.store, session.budget, session));
   }
 
   /** The view as of a moment. Without one, this view: `asOf` carries down through a query. */

@@ -1,7 +1,7 @@
 import { Mutex } from 'async-mutex';
 import type { Database } from '../db/Database';
 import { Deadline } from '../db/Deadline';
-import type { Revision, Snapshot } from '../db/Snapshot';
+import { CLOSED, type Revision, type Snapshot } from '../db/Snapshot';
 import type { Problem } from '../model/records';
 import type { Budget } from './Budget';
 import type { Replica } from './Replica';
@@ -62,9 +62,11 @@ export class ReadSession {
   constructor(
     readonly store: GraphStore,
     readonly budget: Budget,
+    /** The request's session before a write, if this one follows a write. */
+    private readonly previous?: ReadSession,
   ) {
     this.deadline = new Deadline(store.timeoutSeconds);
-    this.primary = store.db.snapshot(this.deadline, budget.meter);
+    this.primary = store.db.snapshot(this.deadline, { meter: budget.meter, isReport: !!previous });
     this.stopListening = budget.onEnd((reason) => this.deadline.cancel(reason));
   }
 
@@ -104,17 +106,20 @@ export class ReadSession {
   warnings(): Warning[] {
     const { analysesPending, analysesSetAside, eventsPending, eventsSetAside } =
       this.graphRevision ?? {};
-    return [
+    const own = [
       ...(analysesPending ? [ANALYSES_PENDING] : []),
       ...(analysesSetAside ? [ANALYSES_SET_ASIDE] : []),
       ...(eventsPending ? [EVENTS_PENDING] : []),
       ...(eventsSetAside ? [EVENTS_SET_ASIDE] : []),
     ];
+    return [...new Set([...(this.previous?.warnings() ?? []), ...own])];
   }
 
+  /** Also stops what the request still has under way, as after an early error. */
   close(): void {
     this.stopListening();
     this.primary.close();
+    this.deadline.cancel(CLOSED);
     void this.replica?.then((snapshot) => snapshot?.close());
   }
 }

@@ -21,7 +21,7 @@ export class Replica {
     meter: Meter,
   ): Promise<Snapshot | undefined> {
     if (performance.now() < this.restsUntil) return undefined;
-    const snapshot = this.db.snapshot(deadline, meter);
+    const snapshot = this.db.snapshot(deadline, { meter });
     try {
       const own = await new Deadline(PROBE_SECONDS).race(snapshot.revision());
       if (isSame(own, wanted)) return snapshot;

@@ -27,8 +27,8 @@ export function resourcesIn({ asOf }: Timeframe): Sql {
   if (!asOf) return sql`(SELECT *, retired_at IS NULL AS present FROM resource)`;
   const observedThen = sql`
     coalesce(resource.observed_since <= ${asOf}, false) OR EXISTS (
-      SELECT FROM tombstone spell WHERE spell.resource_id = resource.id
-        AND spell.observed_since <= ${asOf} AND spell.observed_until > ${asOf})`;
+      SELECT FROM tombstone span WHERE span.resource_id = resource.id
+        AND span.observed_since <= ${asOf} AND span.observed_until > ${asOf})`;
   return sql`(
     SELECT id, uri, first_observed, retired_at, type, name, parent_id, properties,
            ${observedThen} AS observed,

@@ -22,7 +22,7 @@ export async function listResourceTypes({ primary }: GraphReader): Promise<TypeD
     parentTypes: parents ?? [],
     upstreamTypes: upstreams ?? [],
   }));
-  const registered = (await primary.prisma.resourceType.findMany()).map((type) => ({
+  const registered = (await primary.prisma((it) => it.resourceType.findMany())).map((type) => ({
     ...type,
     builtIn: false,
     parentTypes: [],
@@ -32,5 +32,5 @@ export async function listResourceTypes({ primary }: GraphReader): Promise<TypeD
 }
 
 export function listAliases({ primary }: GraphReader): Promise<Alias[]> {
-  return primary.prisma.alias.findMany({ orderBy: { from: 'asc' } });
+  return primary.prisma((it) => it.alias.findMany({ orderBy: { from: 'asc' } }));
 }

@@ -15,6 +15,7 @@ export function requestContext({ store, ingest }: Services, request: Request<unk
     ingest: { ...ingest, actor: caller.actor },
     keys: new KeyStore(ingest.db),
     caller,
+    mutationsMade: [],
   };
 }
 

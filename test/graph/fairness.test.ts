@@ -67,17 +67,24 @@ test('a walk of memberships ends at the time limit, and others are served meanwh
     ),
   ]);
   await server.kill();
-  await server.start({ HEADWATER_TIMEOUT_SECONDS: '3' });
-  const walks = times(5, (n) => `m${n}: members(depth: ${n + 2}) { totalCount }`).join(' ');
+  await server.start({ HEADWATER_TIMEOUT_SECONDS: '6' });
+  await server.resource('space.0', 'members(depth: -1) { totalCount }');
+  const walks = times(15, (n) => `m${n}: members(depth: ${n + 2}) { totalCount }`).join(' ');
   let answered = false;
   const answer = server
-    .request(`{ resources(types: ["powerbi_workspace"], first: 3000) { nodes { ${walks} } } }`)
+    .request(`{ resources(types: ["powerbi_workspace"], first: 2000) { nodes { ${walks} } } }`)
     .finally(() => (answered = true));
+  const read = async () => expect(await server.resource('everyone', 'name')).not.toBeNull();
+  await read();
+  await read();
+  // On the embedded database this waits for the walk, and must not make the reads wait with it.
+  const upload = server.upload('beside', [table('beside')]);
   let served = 0;
-  for (; !answered; served++) expect(await server.resource('everyone', 'name')).not.toBeNull();
+  for (; !answered && served < 20; served++) await read();
 
-  expect((await answer).errors[0].extensions).toMatchObject({ code: 'TIMEOUT', limit: 3 });
-  expect(served).toBeGreaterThan(2);
+  expect(served).toBe(20);
+  expect((await answer).errors[0].extensions).toMatchObject({ code: 'TIMEOUT', limit: 6 });
+  expect((await upload).created).toBe(1);
 });
 
 (SERVER_URL ? describe : describe.skip)('while reads wait on Postgres', () => {
@@ -108,7 +115,7 @@ test('a walk of memberships ends at the time limit, and others are served meanwh
     }
   });
 
-  test('many requests leave connections for health checks and events', async () => {
+  test('many requests leave connections for health checks, events and uploads', async () => {
     const lock = await holdLock(own.database.url, 'LOCK resource');
     const clients = times(15, () => ask('{ resources { totalCount } }'));
     try {
@@ -116,12 +123,35 @@ test('a walk of memberships ends at the time limit, and others are served meanwh
       expect((await own.fetch('/readyz')).status).toBe(200);
       const started = event('START', 'run', 1, ['input'], [], 'job');
       expect((await post(own, '/api/v1/lineage', started)).status).toBe(200);
+      const { openRun } = await own.query('mutation { openRun(source: "beside") { status } }');
+      expect(openRun.status).toBe('RUNNING');
+      await lock.waitFor(7, 'WITH match');
       for (const client of clients) client.abort();
       await lock.waitFor(0, 'WITH match');
     } finally {
       await lock.release();
     }
     expect(await own.query('{ aliases { from } }')).toEqual({ aliases: [] });
+  });
+});
+
+test('a time past the year 9999 is read like any other', async () => {
+  await server.upload('late', [observe('late', 'job', {}, { definers: ['early'] })]);
+  expect(await server.resource('late', 'definer { uri }', '9999-12-31T23:59:59-12:00')).toEqual({
+    definer: { uri: 'early' },
+  });
+});
+
+test('a mutation that was carried out says so when a later one voids the answer', async () => {
+  const answer = await server.request(`mutation {
+    made: setAlias(from: "x.a", to: "x.b") { to }
+    refused: setAlias(from: "x.b", to: "x.a") { to }
+  }`);
+  expect(answer).toMatchObject({
+    data: null,
+    extensions: {
+      warnings: [{ code: 'MUTATIONS_MADE', message: expect.stringMatching(/: made\.$/) }],
+    },
   });
 });
 

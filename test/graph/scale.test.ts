@@ -43,7 +43,7 @@ test('a query for 100 resources sends no more statements than the same query for
   const level = (inner: string) =>
     ['upstream', 'downstream', 'users', 'members']
       .map((it) => `${it} { nodes { ${inner} } }`)
-      .join(' ') + ` parent { ${inner} } definer { ${inner} }`;
+      .join(' ') + ` parent { ${inner} } definer { ${inner} } columns { name } firstObserved`;
   const statements = async () =>
     Number(
       /^headwater_sql_statements_total (\d+)/m.exec(
@@ -51,12 +51,12 @@ test('a query for 100 resources sends no more statements than the same query for
       )[1],
     );
   // Upkeep and the timing of batches add a few now and then, so the least of several tries counts.
-  const cost = async (first: number) => {
+  const cost = async (first: number, fields = level(level('uri'))) => {
     const counts = [];
     for (let tries = 0; tries < 5; tries++) {
       const before = await statements();
       const { resources } = await server.query(
-        `{ resources(types: ["job"], first: ${first}) { nodes { ${level(level('uri'))} } } }`,
+        `{ resources(types: ["job"], first: ${first}) { nodes { ${fields} } } }`,
       );
       expect(resources.nodes).toHaveLength(first);
       counts.push((await statements()) - before);
@@ -66,8 +66,35 @@ test('a query for 100 resources sends no more statements than the same query for
   await eventually(async () => {
     const [few, many] = [await cost(10), await cost(100)];
     expect(many).toBeLessThanOrEqual(few);
-    expect(many).toBeLessThan(60);
+    expect(many).toBeLessThan(70);
+    // Only the Prisma client reads this field, so its statements are counted too.
+    expect(await cost(10, 'firstObserved')).toBe((await cost(10, 'uri')) + 1);
   }, 20);
+});
+
+test('the columns of a table come in order, whether it has few or many', async () => {
+  for (const width of [3, 1_200]) {
+    const uri = `wide.t${width}`;
+    const facts = (i) => ({
+      parent_container: uri,
+      name: `c${i}`,
+      ordinal_position: width - i,
+      native_data_type: 'int',
+    });
+    await server.upload(
+      'wide',
+      [table(uri), ...range(width).map((i) => observe(`${uri}.column.c${i}`, 'column', facts(i)))],
+      { settings: { openProperties: true } },
+    );
+    const { columns } = await server.resource(uri, 'columns { name ordinal nativeDataType }');
+    expect(columns).toEqual(
+      range(width).map((i) => ({
+        name: `c${width - 1 - i}`,
+        ordinal: i + 1,
+        nativeDataType: 'int',
+      })),
+    );
+  }
 });
 
 test('25,000 results page through completely, with no repeats', async () => {

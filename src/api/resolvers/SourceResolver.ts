@@ -1,5 +1,5 @@
 import { Arg, Args, Ctx, FieldResolver, Mutation, Query, Resolver, Root } from 'type-graphql';
-import type { Run as Report } from '../../graph/runs/runs';
+import { reportOf, type Run as Report } from '../../graph/runs/runs';
 import {
   listScopes,
   listSources,
@@ -11,7 +11,6 @@ import { deleteSource } from '../../ingest/admin/deleteSource';
 import { Needs } from '../access';
 import { ConfigureSourceArgs } from '../args/adminArgs';
 import type { Context } from '../Context';
-import { reportOf } from '../reportOf';
 import { Run } from '../types/Run';
 import { Source } from '../types/Source';
 
@@ -58,6 +57,6 @@ export class SourceResolver {
     @Ctx() context: Context,
     @Arg('name', () => String, { description: "The source's name." }) name: string,
   ): Promise<Report> {
-    return reportOf(context, await deleteSource(context.ingest, name));
+    return reportOf(context.graph, await deleteSource(context.ingest, name));
   }
 }

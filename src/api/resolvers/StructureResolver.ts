@@ -1,14 +1,10 @@
 import { Args, FieldResolver, Resolver, Root } from 'type-graphql';
 import type { LazyList } from '../../graph/paging';
 import { listRelated } from '../../graph/resources/listRelated';
+import { type ColumnNode, loadColumns } from '../../graph/resources/loadColumns';
 import type { ResourceList } from '../../graph/resources/ResourceList';
 import { lazyResources, loadResource, type ResourceNode } from '../../graph/resources/ResourceNode';
-import {
-  type ColumnNode,
-  loadColumns,
-  loadContainerChain,
-  loadDefinerIds,
-} from '../../graph/resources/structure';
+import { loadContainerChain, loadDefinerIds } from '../../graph/resources/structure';
 import { DepthArgs } from '../args/traversalArgs';
 import { FilterArgs, ResourceConnection } from '../types/Connection';
 import { Column, Resource } from '../types/Resource';

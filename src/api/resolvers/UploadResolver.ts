@@ -1,5 +1,5 @@
 import { Args, Ctx, Int, Mutation, Query, Resolver } from 'type-graphql';
-import type { Run as Report } from '../../graph/runs/runs';
+import { reportOf, type Run as Report } from '../../graph/runs/runs';
 import { abortRun, openRun, runIsMissing } from '../../ingest/runs/runState';
 import { compareScopes } from '../../ingest/runs/scopes';
 import { addToRun, finishRun, uploadRecords } from '../../ingest/runs/upload';
@@ -9,7 +9,6 @@ import { Needs } from '../access';
 import * as args from '../args/runArgs';
 import type { Context } from '../Context';
 import { Required, Type } from '../decorators';
-import { reportOf } from '../reportOf';
 import { Run } from '../types/Run';
 
 @Type('How many of the tables in a stored scope are among some that an uploader has read.')
@@ -63,7 +62,7 @@ export class UploadResolver {
     @Args() { observations, ...options }: args.UploadArgs,
   ): Promise<Report> {
     const records = observations.map((value) => ({ value }));
-    return reportOf(context, await uploadRecords(context.ingest, options, records));
+    return reportOf(context.graph, await uploadRecords(context.ingest, options, records));
   }
 
   @Needs(toOpenRun)
@@ -73,7 +72,7 @@ export class UploadResolver {
     @Args() { usage, ...options }: args.RecordUsageArgs,
   ): Promise<Report> {
     const records = usage.map((use) => ({ value: { ...use, at: use.at.toISOString() } }));
-    return reportOf(context, await uploadRecords(context.ingest, options, records));
+    return reportOf(context.graph, await uploadRecords(context.ingest, options, records));
   }
 
   @Needs(toOpenRun)
@@ -81,7 +80,10 @@ export class UploadResolver {
     description: 'Starts a run to be fed with `addToRun`. It fails after an hour without a batch.',
   })
   async openRun(@Ctx() context: Context, @Args() opening: args.OpenRunArgs): Promise<Report> {
-    return reportOf(context, await openRun(context.ingest, { ...opening, fedByClient: true }));
+    return reportOf(
+      context.graph,
+      await openRun(context.ingest, { ...opening, fedByClient: true }),
+    );
   }
 
   @Needs(toContinueRun)
@@ -92,7 +94,7 @@ export class UploadResolver {
   ): Promise<Report> {
     const incoming = records.map((value) => ({ value }));
     await addToRun(context.ingest, parseRunId(id), incoming);
-    return reportOf(context, parseRunId(id));
+    return reportOf(context.graph, parseRunId(id));
   }
 
   @Needs(toContinueRun)
@@ -102,7 +104,7 @@ export class UploadResolver {
     @Args() { id, ...ending }: args.FinishRunArgs,
   ): Promise<Report> {
     await finishRun(context.ingest, parseRunId(id), ending);
-    return reportOf(context, parseRunId(id));
+    return reportOf(context.graph, parseRunId(id));
   }
 
   @Needs(toContinueRun)
@@ -112,6 +114,6 @@ export class UploadResolver {
     @Args() { id, reason }: args.AbortRunArgs,
   ): Promise<Report> {
     await abortRun(context.ingest, parseRunId(id), reason);
-    return reportOf(context, parseRunId(id));
+    return reportOf(context.graph, parseRunId(id));
   }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Run } from '../../db/generated/client';
 import { sql, type Sql } from '../../db/sql';
+import { UserError } from '../../model/errors';
 import { toStorable } from '../../model/storableText';
 import { batched, type GraphReader } from '../GraphReader';
 import { type Lazy, type PageInfo, Pager, type PageRequest } from '../paging';
@@ -16,7 +17,18 @@ export interface List<Items> {
 const pager = new Pager('runs', z.tuple([z.int32()]));
 
 export function findRun({ primary }: GraphReader, id: number): Promise<Run | null> {
-  return primary.prisma.run.findUnique({ where: { id } });
+  return primary.prisma((it) => it.run.findUnique({ where: { id } }));
+}
+
+/** Returns a run that the request has just written. A failure says that the write stands. */
+export async function reportOf(graph: GraphReader, id: number): Promise<Run> {
+  try {
+    return (await findRun(graph, id))!;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const message = `The request was carried out, but the report of run ${id} could not be read.`;
+    throw new UserError(`${message} ${error.message}`, error.code, error.details);
+  }
 }
 
 /** Newest first. */
@@ -26,13 +38,16 @@ export async function listRuns(
 ): Promise<List<Run[]>> {
   const [beforeId] = pager.start(request) ?? [];
   const where = request.source ? { source: { name: toStorable(request.source.trim()) } } : {};
-  const runs = await primary.prisma.run.findMany({
-    where: { ...where, id: { lt: beforeId } },
-    orderBy: { id: 'desc' },
-    take: request.first + 1,
-  });
+  const runs = await primary.prisma((it) =>
+    it.run.findMany({
+      where: { ...where, id: { lt: beforeId } },
+      orderBy: { id: 'desc' },
+      take: request.first + 1,
+    }),
+  );
   const { items, pageInfo } = pager.cut(runs, request.first, ({ id }) => [id]);
-  return { nodes: items, pageInfo, totalCount: () => primary.prisma.run.count({ where }) };
+  const totalCount = (): Promise<number> => primary.prisma((it) => it.run.count({ where }));
+  return { nodes: items, pageInfo, totalCount };
 }
 
 /** How many of its run's analyses have yet to reach the graph. */

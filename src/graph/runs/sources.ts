@@ -6,9 +6,11 @@ export type { Source };
 
 /** Deleted ones too, strongest first, by id. A request reads them all at most once. */
 const loadEverySource = batched(async ({ primary }, keys: 'all'[]) => {
-  const sources = await primary.prisma.source.findMany({
-    orderBy: [{ priority: 'desc' }, { name: 'asc' }],
-  });
+  const sources = await primary.prisma((it) =>
+    it.source.findMany({
+      orderBy: [{ priority: 'desc' }, { name: 'asc' }],
+    }),
+  );
   return keys.map(() => new Map(sources.map((source, rank) => [source.id, { source, rank }])));
 });
 

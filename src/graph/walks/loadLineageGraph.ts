@@ -4,7 +4,7 @@ import { limits } from '../../model/limits';
 import type { GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap } from '../paging';
 import { loadResources, type ResourceNode } from '../resources/ResourceNode';
-import { loadColumns } from '../resources/structure';
+import { loadColumns } from '../resources/loadColumns';
 import { edgeHolds } from '../timeframe';
 import { type Adjacency, type Direction, parseDepth, type Route } from './Adjacency';
 import { type HopDetails, hopDetails } from './hopDetails';

@@ -71,7 +71,7 @@ export class KeyStore implements Keys {
     return (await this.db.lookUp(sql`SELECT FROM api_key LIMIT 1`)).length > 0;
   }
 
-  /** In SQL, since `lookUp` gives up on a silent database, which Prisma's client does not. */
+  /** In SQL, since every request pays for it, and the Prisma client takes twice as long. */
   private async findAll(hashes: readonly string[]): Promise<(Key | undefined)[]> {
     const rows = await this.db.lookUp<ApiKey>(sql`
       SELECT id, hash, role, name, sources, created_at AS "createdAt", created_by AS "createdBy",

@@ -1,5 +1,5 @@
 import { pipeline, type Readable, Transform } from 'node:stream';
-import type { Request } from 'express';
+import type { Request, Response } from 'express';
 import { decodeText, gunzip } from '../../connectors/kit/readText';
 import { type Budget, BYTES, sizeOf } from '../../graph/Budget';
 import { messageOf, quote, UserError } from '../../model/errors';
@@ -24,8 +24,20 @@ export function jsonBody(settings: Settings): Middleware {
     // Parsing joins the pieces into a second copy, and then makes the values.
     count(budget, sizeOf(text) + gauge.values * BYTES.bracket);
     request.body = text === '' ? {} : parse(text);
+    whenAnswered(response, budget.keepHeld());
     next();
   };
+}
+
+/** No event tells of an answer to a client that has left, so this watches the calls that end one. */
+function whenAnswered(response: Response, listener: () => void): void {
+  for (const name of ['end', 'destroy'] as const) {
+    const original = response[name] as (...args: unknown[]) => never;
+    response[name] = (...args: unknown[]) => {
+      listener();
+      return original.apply(response, args);
+    };
+  }
 }
 
 function count(budget: Budget, bytes: number): void {

@@ -7,6 +7,7 @@ import { GraphQLError, type GraphQLFormattedError, type ValidationRule } from 'g
 import type { Logger } from 'pino';
 import { buildApiSchema } from '../../api/buildApiSchema';
 import type { Context } from '../../api/Context';
+import type { Warning } from '../../graph/ReadSession';
 import { UserError } from '../../model/errors';
 import { needs } from '../access/guardRoutes';
 import { showError, type ShownError } from '../errors';
@@ -84,21 +85,24 @@ function presentAnswer({ log }: Services): ApolloServerPlugin<GraphqlContext> {
   return {
     requestDidStart: async () => ({
       async willSendResponse({ contextValue, response, operation, errors: thrown = [] }) {
-        const { graph, budget, locals } = contextValue;
+        const { graph, budget, locals, mutationsMade, failures } = contextValue;
         graph.session.close();
         locals.writes = operation?.operation === 'mutation';
         if (response.body.kind !== 'single') return;
         const result = response.body.singleResult;
 
+        const warnings: Warning[] = [];
         try {
           countAnswer(result.data, budget);
           result.errors = result.errors && presentErrors(log, locals, result.errors, thrown);
-          const warnings = graph.session.warnings();
-          if (warnings.length > 0) result.extensions = { warnings };
+          warnings.push(...graph.session.warnings());
+          if (Math.max(failures, thrown.length) > MOST_ERRORS) warnings.push(ERRORS_CUT);
         } catch (refusal) {
           result.data = null;
           result.errors = [showError(log, locals.requestId, refusal)];
         }
+        if (!result.data && mutationsMade.length > 0) warnings.push(madeAnyway(mutationsMade));
+        if (warnings.length > 0) result.extensions = { warnings };
 
         const codes = result.errors?.map(({ extensions }) => String(extensions?.code)) ?? [];
         locals.code = codes[0];
@@ -106,6 +110,16 @@ function presentAnswer({ log }: Services): ApolloServerPlugin<GraphqlContext> {
       },
     }),
   };
+}
+
+const ERRORS_CUT: Warning = {
+  code: 'ERRORS_CUT',
+  message: `There were more errors than the ${MOST_ERRORS} that an answer lists.`,
+};
+
+function madeAnyway(mutations: string[]): Warning {
+  const message = `The answer has no data, but these were carried out: ${mutations.join(', ')}.`;
+  return { code: 'MUTATIONS_MADE', message };
 }
 
 function presentErrors(

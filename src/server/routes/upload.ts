@@ -4,7 +4,7 @@ import { readJsonLines, readJsonValues } from '../../connectors/kit/readJson';
 import { decodeText } from '../../connectors/kit/readText';
 import type { GraphReader } from '../../graph/GraphReader';
 import { listProblems } from '../../graph/runs/listProblems';
-import { findRun } from '../../graph/runs/runs';
+import { reportOf } from '../../graph/runs/runs';
 import { loadSources } from '../../graph/runs/sources';
 import { type UploadOptions, uploadRecords } from '../../ingest/runs/upload';
 import { UserError } from '../../model/errors';
@@ -102,10 +102,11 @@ async function* withinNesting(text: AsyncIterable<string>): AsyncGenerator<strin
 
 export async function answerReport(
   response: Response,
-  graph: GraphReader,
+  before: GraphReader,
   runId: number,
 ): Promise<void> {
-  const run = (await findRun(graph, runId))!;
+  const graph = before.afterWrite();
+  const run = await reportOf(graph, runId);
   const [source] = await loadSources(graph, [run.sourceId]);
   const problems = await listProblems(graph, runId, { first: 100 });
   const totalCount = await problems.totalCount();

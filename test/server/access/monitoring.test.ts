@@ -10,7 +10,7 @@ const server = useServer({
   env: preload(`
     const fault = (graph) => graph.query(built('db/sql').raw('SELECT FROM secret_table'));
     built('graph/vocabulary').listAliases = fault;
-    built('graph/runs/runs').findRun = fault;`),
+    built('graph/runs/sources').loadSources = fault;`),
 });
 
 const entryOf = (requestId: string, level: string) =>

@@ -2,7 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { buildSchema, getNamedType, type GraphQLObjectType, isObjectType } from 'graphql';
+import { holdLock } from '../../faults/holdLock';
+import { eventually } from '../../support/eventually';
 import { column, observe, table } from '../../support/observe';
+import { SERVER_URL } from '../../support/TestDatabase';
 import { useServer } from '../../support/TestServer';
 import { aliases, times } from '../../support/times';
 
@@ -51,10 +54,11 @@ describe('on dense graphs, with a heap of 512 MB', () => {
   });
 
   test('a quarter of a million fields that fail give the first hundred errors', async () => {
-    const { errors } = await server.request(
+    const { errors, extensions } = await server.request(
       everyTable(aliases(330, 'property(name: "descriptoin")')),
     );
     expect(errors).toHaveLength(100);
+    expect(extensions.warnings).toMatchObject([{ code: 'ERRORS_CUT' }]);
     expect(errors[99].message).toContain('Did you mean "description"?');
   });
 
@@ -64,6 +68,11 @@ describe('on dense graphs, with a heap of 512 MB', () => {
     expect(codes).toContainEqual([]);
     expect(codes.flat().filter((code) => code !== 'UNAVAILABLE')).toEqual([]);
     expect(codesOf(await server.request(query))).toEqual([]);
+  });
+
+  test('600 small requests at once are all answered', async () => {
+    const answers = await Promise.all(times(600, () => server.request('{ sources { name } }')));
+    expect(answers.flatMap(codesOf)).toEqual([]);
   });
 
   test('SQL whose stars expand to millions of columns is read in part, and says so', async () => {
@@ -115,6 +124,38 @@ describe('with long properties, and a heap of 512 MB', () => {
     expect(await server.resource('t0', 'columns { name resource { name } }')).toEqual({
       columns: [{ name, resource: { name } }],
     });
+  });
+});
+
+(SERVER_URL ? describe : describe.skip)('while uploads wait for the write lock', () => {
+  const server = useServer(SMALL_HEAP);
+
+  test('their bodies count against the heap, even if their clients have left', async () => {
+    const description = 'x'.repeat(100_000);
+    const body = JSON.stringify(times(500, (n) => observe(`t${n}`, 'table', { description })));
+    const send = (signal?: AbortSignal) =>
+      server.fetch('/accounts/1/integrations/big/run', { method: 'POST', body, signal });
+    const staged = async () => {
+      const { runs } = await server.query('{ runs { nodes { received } } }');
+      return runs.nodes.filter((it) => it.received === 500).length;
+    };
+    const lock = await holdLock(server.database.url, 'SELECT pg_advisory_xact_lock(4845232837)');
+    let status: number;
+    try {
+      for (let left = 0; !status && left < 10; left++) {
+        const client = new AbortController();
+        send(client.signal).then(
+          (it) => (status = it.status),
+          () => {},
+        );
+        await eventually(async () => expect(status || (await staged()) > left).toBeTruthy());
+        client.abort();
+      }
+    } finally {
+      await lock.release();
+    }
+    expect(status).toBe(503);
+    await eventually(async () => expect((await send()).status).toBe(200));
   });
 });
 
@@ -190,6 +231,11 @@ describe('random nested queries, with a heap of 512 MB', () => {
       ]);
     const run = await server.upload('random', graph, { snapshot: true, force: true });
     expect(run.invalid).toBe(0);
+    await server.upload('random', graph.slice(0, 50), {
+      snapshot: true,
+      force: true,
+      dryRun: true,
+    });
   }
 
   test('give an answer or a refusal by code, alone and two at once', async () => {
@@ -204,9 +250,10 @@ describe('random nested queries, with a heap of 512 MB', () => {
         numRuns,
       })) {
         for (const answer of await Promise.all(queries.map((it) => server.request(it)))) {
-          expect(answer.errors?.find((it) => !REFUSALS.includes(it.extensions.code))).toBe(
-            undefined,
+          const unexpected = (answer.errors ?? []).filter(
+            (it) => !REFUSALS.includes(it.extensions.code) && !/is not a dry run/.test(it.message),
           );
+          expect(unexpected).toEqual([]);
           outcomes.add(codesOf(answer)[0] ?? 'answered');
         }
       }
