@@ -9,10 +9,11 @@ import { aliases, times } from '../support/times';
 
 const server = useServer();
 
-const statements = async () => {
-  const metrics = await (await server.fetch('/metrics')).text();
-  return Number(/^headwater_sql_statements_total (\d+)/m.exec(metrics)[1]);
-};
+async function metric(of: TestServer, name: string) {
+  const metrics = await (await of.fetch('/metrics')).text();
+  return Number(new RegExp(`^${name} (\\d+)`, 'm').exec(metrics)[1]);
+}
+const statements = () => metric(server, 'headwater_sql_statements_total');
 
 test('the reports of 40 runs take no more statements than those of 4', async () => {
   for (let n = 0; n < 40; n++) {
@@ -113,6 +114,14 @@ test('a walk of memberships ends at the time limit, and others are served meanwh
     } finally {
       await lock.release();
     }
+  });
+
+  test('a request takes little memory while it waits for a connection', async () => {
+    const megabytes = async () => (await metric(own, 'process_resident_memory_bytes')) / 2 ** 20;
+    const before = await megabytes();
+    const answers = await Promise.all(times(300, () => own.query('{ sources { name } }')));
+    expect(answers).toEqual(times(300, () => ({ sources: [] })));
+    expect((await megabytes()) - before).toBeLessThan(200);
   });
 
   test('many requests leave connections for health checks, events and uploads', async () => {

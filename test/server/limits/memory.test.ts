@@ -70,11 +70,6 @@ describe('on dense graphs, with a heap of 512 MB', () => {
     expect(codesOf(await server.request(query))).toEqual([]);
   });
 
-  test('600 small requests at once are all answered', async () => {
-    const answers = await Promise.all(times(600, () => server.request('{ sources { name } }')));
-    expect(answers.flatMap(codesOf)).toEqual([]);
-  });
-
   test('SQL whose stars expand to millions of columns is read in part, and says so', async () => {
     const { analyzeSql } = await server.query(
       `query ($sql: String!, $schemas: JSON) {
