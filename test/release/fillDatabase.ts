@@ -7,6 +7,7 @@ import { createKey } from '../server/access/createKey';
 import { column, observe, table } from '../support/observe';
 import { runSql, type TestDatabase } from '../support/TestDatabase';
 import { TestServer } from '../support/TestServer';
+import { fillLists, readNextPages } from './cursors';
 import { DATABRICKS_ENV, ORDERS, view } from './inputs';
 import { readAnswers, WAITING } from './readAnswers';
 import { binOf, runCommand } from './releases';
@@ -25,7 +26,7 @@ export const SCOPED = ['east', 'west'].map((scope) => ({
   scope,
 }));
 
-/** Has a release store some of everything. Returns what it answered, and what it handed out. */
+/** Has a release store some of everything. Returns its answers, and what it handed out. */
 export async function fillDatabase(release: string, database: TestDatabase, commands: string[][]) {
   const server = new TestServer({ bin: binOf(release), database, flags: ['--demo'] });
   try {
@@ -44,10 +45,18 @@ export async function fillDatabase(release: string, database: TestDatabase, comm
     await server.upload('db', [], { snapshot: true });
     await server.upload('deleted', [table('short_lived', 'orders')]);
     await server.deleteSource('deleted');
+    const listedRunId = await fillLists(server);
     await postEvent(server, waitingEvent('START', 1, { inputs: [waitingFile('in')] }), WAITING);
     const answers = await readAnswers(server, release, moments);
+    const nextPages = await readNextPages(server, listedRunId);
     await server.kill();
-    return { keys, moments, answers, ...(await leaveWork(release, database, keys.admin)) };
+    return {
+      keys,
+      moments,
+      answers,
+      nextPages,
+      ...(await leaveWork(release, database, keys.admin)),
+    };
   } finally {
     await server.stop();
   }

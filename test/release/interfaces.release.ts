@@ -11,6 +11,8 @@ import { logOf } from '../server/access/logOf';
 import { table } from '../support/observe';
 import { scratchFolder } from '../support/scratch';
 import { TestServer } from '../support/TestServer';
+import { callRoutes } from './callRoutes';
+import { findCommandBreaks } from './findCommandBreaks';
 import { createInputs, DATABRICKS_ENV, jsonLines, ORDERS, TAX } from './inputs';
 import { schemaOf } from './readAnswers';
 import { binOf, createPostgresDatabase, folderOf, RELEASES, runCommand, TODAY } from './releases';
@@ -39,12 +41,12 @@ describe.each(RELEASES)('a program written against the release %s', (commit) => 
     expect(findBreaks(schemaOf(release), schemaOf(TODAY))).toEqual([]);
   });
 
-  test('finds each command, flag and setting, with its default', () => {
+  test('finds each command, argument, flag and setting, with its default', () => {
     const [then, now] = [describeBuild(release), describeBuild(TODAY)];
     expect(then.variables).toContain('DATABASE_URL');
     expect(now.variables).toEqual(expect.arrayContaining(then.variables));
     expect(now.defaults).toMatchObject(then.defaults);
-    expect(now.commands).toMatchObject(then.commands);
+    expect(findCommandBreaks(then.commands, now.commands)).toEqual([]);
   });
 
   test('finds each route and each metric', async () => {
@@ -53,6 +55,12 @@ describe.each(RELEASES)('a program written against the release %s', (commit) => 
       expect.arrayContaining(['GET /healthz', 'headwater_sql_statements_total']),
     );
     expect(then.filter((it) => !now.includes(it))).toEqual([]);
+  });
+
+  test('gets every field that it got from each REST route', async () => {
+    const [then, now] = await Promise.all([release, TODAY].map((it) => serve(it).then(callRoutes)));
+    expect(new Set(then.map(({ status }) => status))).toEqual(new Set([200, 400, 422]));
+    expect(now).toMatchObject(then);
   });
 
   describe('that runs commands', () => {
@@ -75,13 +83,28 @@ describe.each(RELEASES)('a program written against the release %s', (commit) => 
       expect(await runSteps(release, await serve(TODAY), steps)).toEqual(released);
     });
 
-    test('gets the same exit codes, and all of the same JSON, from the new command line', async () => {
+    test('gets the same exit codes, JSON, CSV, Markdown and diagrams from the new command line', async () => {
       const json = (results) =>
         results.filter(({ args }) => args.includes('--json')).map((it) => JSON.parse(it.stdout));
       const today = await runSteps(TODAY, await serve(TODAY), steps);
       expect(json(today)).toMatchObject(json(released));
+      const formatted = (results) => results.filter(({ args }) => args.includes('--format'));
+      expect(formatted(today)).toEqual(formatted(released));
     });
   });
+});
+
+test("today's gate stops before it uploads to the first release, which has no verdicts", async () => {
+  const server = new TestServer({ bin: binOf(folderOf('a5197ee')) });
+  try {
+    await server.start();
+    const gate = ['upload', jsonLines(ORDERS), '--source', 'db', '--dry-run', '--fail-on-impact'];
+    const { code, stderr } = await runCommand(TODAY, gate, server);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('Upgrade the server')]);
+    expect(await server.query('{ runs { nodes { id } } }')).toEqual({ runs: { nodes: [] } });
+  } finally {
+    await server.stop();
+  }
 });
 
 test('a removed field and a changed default each count as a break', () => {
@@ -91,6 +114,28 @@ test('a removed field and a changed default each count as a break', () => {
     );
   expect(findBreaks(schema('', 1, 1), schema('g: Int', 1, 1))).toEqual([]);
   expect(findBreaks(schema('g: Int', 1, 1), schema('', 2, 2))).toHaveLength(3);
+});
+
+test('a command line that asks for more, or assumes another thing, counts as a break', () => {
+  const { commands } = describeBuild(TODAY);
+  const breaksAfter = (change) => {
+    const changed = JSON.parse(JSON.stringify(commands));
+    change(changed.search.inputs);
+    return findCommandBreaks(commands, changed).length;
+  };
+  const breaking = [
+    (it) => delete it['--limit'],
+    (it) => (it['--limit'].form.defaultValue = 100),
+    (it) => (it['--limit'].choices = ['10']),
+    (it) => it['--format'].choices.pop(),
+    (it) => (it['--new'] = { mandatory: true }),
+    (it) => delete it['argument 1'],
+    (it) => (it['argument 1'].mandatory = true),
+    (it) => (it['argument 2'] = { mandatory: true }),
+  ];
+  expect(breaking.map(breaksAfter)).toEqual(breaking.map(() => 1));
+  expect(breaksAfter((it) => it['--format'].choices.push('xml'))).toBe(0);
+  expect(breaksAfter((it) => (it['--new'] = { mandatory: false }))).toBe(0);
 });
 
 /** graphql-js compares the defaults of arguments, but not those of input fields. */
@@ -147,7 +192,10 @@ function listSteps(imports: string[][]): Step[] {
     [1, ...gate, '--format', 'markdown'],
     [0, ...gate, 'tags = "certified"', '--json'],
     [0, 'search', 'type = "table"', '--format', 'csv'],
+    [0, 'search', '--text', 'taxes', '--properties', 'uri,meta,tags', '--format', 'csv'],
     [1, 'search', 'type ='],
+    [0, 'lineage', 'db.s.orders', '--format', 'mermaid'],
+    [0, 'lineage', 'db.s.orders', '--format', 'dot'],
     [0, 'lineage', 'db.s.orders', '--fields', '--json'],
     [1, 'lineage', 'db.s.missing'],
     [0, 'impact', TAX.uri, '--days', '36500', '--json'],

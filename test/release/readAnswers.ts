@@ -9,6 +9,8 @@ export const schemaOf = (build: string) =>
 /** Names the sources and URIs of unfinished work, which the next server to start changes. */
 export const WAITING = 'waiting';
 
+export const SETTLED = `eql: "not uri ~ \\"${WAITING}\\""`;
+const PROPERTIES = ['type', 'name', 'tags', 'meta.owner', 'native_data_type', 'parent_container'];
 const ARGUMENTS = { first: 1000, depth: -1, days: 36_500 };
 const SEARCHES = [
   'search: "revenu"',
@@ -40,6 +42,14 @@ export async function readAnswers(server: TestServer, release: string, moments: 
   await ask('runs', `runs(first: 1000) { nodes ${all('Run')} }`);
   await ask('resources', `resources(first: 1000) { nodes ${all('Resource')} }`);
   for (const search of SEARCHES) await ask(search, `resources(${search}) { nodes { uri } }`);
+  // `selectAll` leaves out the fields that need an argument.
+  for (const name of PROPERTIES) {
+    await ask(name, `resources(first: 1000) { nodes { uri property(name: "${name}") } }`);
+    await ask(
+      `counts by ${name}`,
+      `resources(${SETTLED}) { countsBy(property: "${name}") ${all('Count')} }`,
+    );
+  }
   for (const uri of ['db.s.orders.column.tax', 'databricks.demo.shop.raw.orders']) {
     await ask(`impact of ${uri}`, `impact(uris: ["${uri}"], days: 36500) ${all('Impact')}`);
   }

@@ -12,15 +12,21 @@ import { createPostgresDatabase, folderOf, RELEASES, runCommand, TODAY } from '.
 
 const UNCHANGED = { status: 'SUCCEEDED', created: 0, updated: 0, removed: 0, invalid: 0 };
 
+/** Each kind of database gets the backup of the other. */
+const BACKED_UP_FROM = { restoredPostgres: 'embedded', restoredEmbedded: 'postgres' };
+
 describe.each(RELEASES)('what the release %s stored', (commit) => {
   const databases: Record<string, TestDatabase> = {};
   const filled: Record<string, Awaited<ReturnType<typeof fillDatabase>>> = {};
-  let release: string, backup: string, inputs: Awaited<ReturnType<typeof createInputs>>;
+  const backups: Record<string, string> = {};
+  let release: string, inputs: Awaited<ReturnType<typeof createInputs>>;
 
   beforeAll(async () => {
     databases.postgres = await createPostgresDatabase();
-    databases.backup = await createPostgresDatabase();
-    databases.embedded = { flags: ['--data-dir', scratchFolder()], drop: async () => {} };
+    databases.restoredPostgres = await createPostgresDatabase();
+    for (const kind of ['embedded', 'restoredEmbedded']) {
+      databases[kind] = { flags: ['--data-dir', scratchFolder()], drop: async () => {} };
+    }
     release = folderOf(commit);
     inputs = await createInputs();
     const fills = ['postgres', 'embedded'].map(async (kind) => {
@@ -29,10 +35,16 @@ describe.each(RELEASES)('what the release %s stored', (commit) => {
     // If one fails, the other must still get to stop its server.
     await Promise.allSettled(fills);
     await Promise.all(fills);
-    backup = join(scratchFolder(), 'graph.backup');
-    const written = await runCommand(release, ['backup', backup, ...databases.embedded.flags]);
-    expect(written).toMatchObject({ code: 0 });
-    filled.backup = filled.embedded;
+    for (const [kind, origin] of Object.entries(BACKED_UP_FROM)) {
+      backups[kind] = join(scratchFolder(), 'graph.backup');
+      const written = await runCommand(release, [
+        'backup',
+        backups[kind],
+        ...databases[origin].flags,
+      ]);
+      expect(written).toMatchObject({ code: 0 });
+      filled[kind] = filled[origin];
+    }
   });
 
   afterAll(async () => {
@@ -43,14 +55,15 @@ describe.each(RELEASES)('what the release %s stored', (commit) => {
   describe.each([
     ['an embedded directory', 'embedded'],
     ['a Postgres database', 'postgres'],
-    ['a backup, restored into Postgres', 'backup'],
+    ['a backup, restored into Postgres', 'restoredPostgres'],
+    ['a backup, restored into an embedded directory', 'restoredEmbedded'],
   ])('in %s', (_, kind) => {
     let server: TestServer;
 
     beforeAll(async () => {
       const database = databases[kind];
-      if (kind === 'backup') {
-        const restored = await runCommand(TODAY, ['restore', backup, ...database.flags]);
+      if (backups[kind]) {
+        const restored = await runCommand(TODAY, ['restore', backups[kind], ...database.flags]);
         expect(restored).toMatchObject({ code: 0 });
       }
       server = new TestServer({ database });
@@ -72,6 +85,12 @@ describe.each(RELEASES)('what the release %s stored', (commit) => {
       }
       expect(await server.uris('report', 'upstream', moments[0])).toEqual(['gone']);
       expect(await server.uris('db.s.taxed', 'upstream', moments[1])).toEqual(['db.s.older']);
+    });
+
+    test('continues each kind of list from a cursor that the release gave', async () => {
+      for (const { query, result } of filled[kind].nextPages) {
+        expect({ query, result: await server.query(query) }).toEqual({ query, result });
+      }
     });
 
     test('has its pending event and its queued SQL applied', () =>
