@@ -10,7 +10,7 @@ import { post } from './openlineage/post';
   const server = useServer({ env: { HEADWATER_ADJACENCY_INDEX: 'false' } });
 
   /** A connection publishes its counts when it ends. */
-  async function count(expression: string, table: string) {
+  async function count(expression: string, tables: string[]) {
     const { url } = server.database;
     await runSql(
       url,
@@ -18,20 +18,20 @@ import { post } from './openlineage/post';
        WHERE datname = current_database() AND application_name = 'headwater'`,
     );
     await eventually(() => server.query('{ aliases { from } }'));
-    const counts = `SELECT ${expression} AS count FROM pg_stat_all_tables WHERE relname = $1`;
-    return Number((await runSql(url, counts, [table]))[0].count);
+    const counts = `SELECT sum(${expression}) AS count FROM pg_stat_all_tables WHERE relname = ANY($1)`;
+    return Number((await runSql(url, counts, [tables]))[0].count);
   }
 
-  async function countDuring(expression: string, table: string, work: () => Promise<unknown>) {
-    const before = await count(expression, table);
+  async function countDuring(expression: string, tables: string[], work: () => Promise<unknown>) {
+    const before = await count(expression, tables);
     await work();
-    return (await count(expression, table)) - before;
+    return (await count(expression, tables)) - before;
   }
   const ROWS_READ = 'seq_tup_read + idx_tup_fetch';
 
   test("small uploads add nothing to Postgres's own catalog", async () => {
     const view = observe('wh.small.s.v', 'table', { raw_code: 'select a from t' });
-    const added = await countDuring('n_tup_ins', 'pg_class', async () => {
+    const added = await countDuring('n_tup_ins', ['pg_class'], async () => {
       await server.upload('small', [table('small.a', 'small.b'), view], { dryRun: true });
       await server.upload('small', [table('small.a', 'small.b'), view]);
       await server.upload('small', [table('small.a')], { snapshot: true });
@@ -45,21 +45,39 @@ import { post } from './openlineage/post';
       server.upload('churn', [table('churn', ...times(300, (n) => `input.${round % 2}.${n}`))]);
     for (let round = 0; round < 60; round++) await replace(round);
     await runSql(server.database.url, 'ANALYZE');
-    expect(await countDuring(ROWS_READ, 'edge', () => replace(60))).toBeLessThan(10 * 300);
+    expect(await countDuring(ROWS_READ, ['edge'], () => replace(60))).toBeLessThan(10 * 300);
   });
 
-  test("a new job's first event does not read every job's claim on its schema", async () => {
-    const job = (n) => event('COMPLETE', 'run', 1, [`in${n}`], [`out${n}`], `j${n}`);
-    const send = async (events, last) => {
-      await post(server, '/api/v1/lineage/batch', events);
+  describe("a new job's first event, among 1,000 jobs of one schema and one parent", () => {
+    const parent = { run: { runId: 'run' }, job: { namespace: 'airflow', name: 'dag' } };
+    const job = (name) => ({
+      ...event('COMPLETE', 'run', 1, [`in_${name}`], [`out_${name}`], name),
+      run: { runId: 'run', facets: { parent } },
+    });
+    async function send(names) {
+      await post(server, '/api/v1/lineage/batch', names.map(job));
       await eventually(async () =>
-        expect(await server.resource(`job.airflow.j${last}`, 'uri')).not.toBeNull(),
+        expect(await runSql(server.database.url, 'SELECT FROM pending_event')).toHaveLength(0),
       );
-    };
-    await send(times(1_000, job), 999);
-    await runSql(server.database.url, 'ANALYZE');
-    expect(
-      await countDuring(ROWS_READ, 'observation', () => send([job(1_000)], 1_000)),
-    ).toBeLessThan(200);
+    }
+    beforeAll(async () => {
+      await send(times(1_000, (n) => `j${n}`));
+      await runSql(server.database.url, 'ANALYZE');
+    });
+
+    test.each(['a', 'j0x', 'j5x', 'z'])(
+      'reads few of their rows if it is named %s',
+      async (name) => {
+        const tables = ['observation', 'container_hint', 'scope'];
+        expect(await countDuring(ROWS_READ, tables, () => send([name]))).toBeLessThan(400);
+        expect(await server.uris(`job.airflow.${name}`, 'upstream')).toHaveLength(1);
+      },
+    );
+
+    test('shares its search of their claims with the rest of its batch', async () => {
+      const names = times(200, (n) => `0_${n}`);
+      const read = await countDuring(ROWS_READ, ['observation'], () => send(names));
+      expect(read).toBeLessThan(100_000);
+    });
   });
 });

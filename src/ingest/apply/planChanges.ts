@@ -1,5 +1,6 @@
 import type { Transaction } from '../../db/Database';
 import { empty, sql, type Sql } from '../../db/sql';
+import { CLAIMS, findUnhidden } from './findUnhidden';
 import { keepRows, type Rows } from './keepRows';
 import { unpackBatches, type Unpacked } from './unpackBatches';
 
@@ -128,12 +129,6 @@ function planRemoved(tx: Transaction, { sent }: Unpacked, retirement: Retirement
   );
 }
 
-/**
- * Thousands of scopes may say the same of one resource, as every job does of its schema. A claim
- * makes no difference, coming or going, while a stronger one of its source has equal properties and
- * stays. The search for such a claim starts at the newest and mostly ends at once, where merging
- * would read them all.
- */
 async function planAffected(tx: Transaction, claims: PlannedClaims): Promise<Sql> {
   const { changed, removed, outgoing } = claims;
   const count = changed.count + removed.count;
@@ -141,37 +136,13 @@ async function planAffected(tx: Transaction, claims: PlannedClaims): Promise<Sql
     return sql`
       SELECT resource_id FROM ${changed} AS it UNION ALL SELECT resource_id FROM ${removed} AS it`;
   }
-  const affected = await keepRows(
-    tx,
-    count,
-    'resource_id int',
-    sql`
-      SELECT DISTINCT resource_id FROM (
-        SELECT resource_id, scope_id, properties FROM ${changed} AS changed
-        UNION ALL SELECT resource_id, scope_id, properties
-        FROM (${outgoing}) AS outgoing JOIN observation USING (resource_id, scope_id)
-      ) AS claim
-      WHERE NOT EXISTS (
-        SELECT FROM (
-          SELECT scope_id, properties FROM observation WHERE resource_id = claim.resource_id
-          ORDER BY scope_id DESC OFFSET 0
-        ) AS twin
-        WHERE CASE WHEN twin.properties = claim.properties THEN
-          ${outranks(sql`twin.scope_id`, sql`claim.scope_id`)}
-          AND (claim.resource_id, twin.scope_id) NOT IN (${outgoing}) END
-        OFFSET 0)`,
-  );
+  const moving = sql`
+    SELECT resource_id, scope_id, properties FROM ${changed} AS changed
+    UNION ALL SELECT resource_id, scope_id, properties
+    FROM (${outgoing}) AS outgoing JOIN observation USING (resource_id, scope_id)`;
+  const unhidden = findUnhidden(CLAIMS, moving, outgoing);
+  const affected = await keepRows(tx, count, 'resource_id int', unhidden);
   return sql`SELECT resource_id FROM ${affected} AS affected`;
-}
-
-/** The condition that one scope comes before another of the same source, whatever its priority. */
-export function outranks(strongerId: Sql, weakerId: Sql): Sql {
-  return sql`EXISTS (
-    SELECT FROM scope stronger, scope weaker
-    WHERE stronger.id = ${strongerId} AND weaker.id = ${weakerId}
-      AND (stronger.source_id = weaker.source_id AND stronger.origin = weaker.origin
-           AND stronger.name < weaker.name) IS TRUE
-    OFFSET 0)`;
 }
 
 /** An edge that is stated again just as it stands is neither closed nor opened. */

@@ -174,16 +174,22 @@ function notStatedElsewhere({ closing }: Plan, sourceId: number): Sql {
 
 async function countRecords(tx: Transaction, plan: Plan, sourceId: number): Promise<RunCounts> {
   const { sent, removed, usage } = plan;
-  const declared = sql`
-    JOIN scope ON scope.id = scope_id AND (source_id = ${sourceId} AND origin = 'declared') IS TRUE`;
+  // Counted by scope first, so that each scope is looked up once and no other is read.
+  const isDeclared = sql`
+    (SELECT source_id = ${sourceId} AND origin = 'declared' FROM scope WHERE id = scope_id)`;
   const [counts] = await tx.query<RunCounts>(sql`
-    SELECT count(*) FILTER (WHERE same IS NULL)::int AS created,
-           count(*) FILTER (WHERE NOT same)::int AS updated,
-           count(*) FILTER (WHERE same)::int AS unchanged,
-           (SELECT count(*)::int FROM ${removed} AS removed ${declared}) AS removed
+    WITH retired AS MATERIALIZED (SELECT scope_id, count(*) FROM ${removed} AS removed GROUP BY 1),
+    claimed AS MATERIALIZED (
+      SELECT scope_id, hash = stored_hash AS same, count(*) FROM ${sent} AS sent
+      WHERE hash IS NOT NULL GROUP BY 1, 2
+    )
+    SELECT coalesce(sum(count) FILTER (WHERE same IS NULL), 0)::int AS created,
+           coalesce(sum(count) FILTER (WHERE NOT same), 0)::int AS updated,
+           coalesce(sum(count) FILTER (WHERE same), 0)::int AS unchanged,
+           (SELECT coalesce(sum(count), 0)::int FROM retired WHERE ${isDeclared}) AS removed
     FROM (
-      SELECT hash = stored_hash AS same FROM ${sent} AS sent ${declared} WHERE hash IS NOT NULL
-      UNION ALL SELECT count = stored_count FROM ${usage} AS usage
+      SELECT same, count FROM claimed WHERE ${isDeclared}
+      UNION ALL SELECT count = stored_count, 1 FROM ${usage} AS usage
     ) AS record`);
   return counts;
 }

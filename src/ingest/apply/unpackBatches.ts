@@ -1,5 +1,5 @@
 import type { Transaction } from '../../db/Database';
-import { sql } from '../../db/sql';
+import { empty, sql } from '../../db/sql';
 import { keepRows, type Rows } from './keepRows';
 
 /** What a run has staged, by URI. */
@@ -18,6 +18,12 @@ const SENT = `position int, scope_id int, resource_id int, hash uuid, stored_has
   spelling text, properties jsonb, parent_uri text`;
 const USAGE = `position int, source_id int, user_uri text, resource_uri text, at timestamptz,
   count int`;
+
+/**
+ * Up to this many claims, OFFSET 0 has each looked up by its whole key. The planner might otherwise
+ * read every scope's claim on the resource. Beyond it, the planner is free to hash the table.
+ */
+const LOOKED_UP_CLAIMS = 1_000;
 
 /**
  * Turns a run's batches into rows. A claim whose hash is already stored costs nothing more: its
@@ -84,8 +90,10 @@ async function unpackClaims(
         CROSS JOIN unnest(positions, scope_ids, uris, spellings, hashes, bodies)
           AS it (position, scope_id, uri, spelling, hash, body)
         LEFT JOIN resource USING (uri)
-        LEFT JOIN observation
-          ON (observation.resource_id, observation.scope_id) = (resource.id, it.scope_id)
+        LEFT JOIN LATERAL (
+          SELECT hash FROM observation WHERE (resource_id, scope_id) = (resource.id, it.scope_id)
+          ${count <= LOOKED_UP_CLAIMS ? sql`OFFSET 0` : empty}
+        ) AS observation ON true
         WHERE run_id = ${runId}
       ) AS claim`,
   );

@@ -1,10 +1,11 @@
 import type { Transaction } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
 import { queueChangedSql } from '../infer/queueAnalysis';
+import { findUnhidden, HINTS } from './findUnhidden';
 import { keepRows, type Rows } from './keepRows';
 import { isReferredTo, mergeResources, TOUCHED } from './mergeResources';
 import { nextRevision, type Revision } from './nextRevision';
-import { CHECKED_CLAIMS, outranks, type Plan } from './planChanges';
+import { CHECKED_CLAIMS, type Plan } from './planChanges';
 import { refreshStatistics } from './refreshStatistics';
 
 /**
@@ -62,28 +63,17 @@ function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
   );
 }
 
-/** The resources whose hints come or go. As with claims, a stronger and equal hint hides one. */
+/** The resources whose hints come or go, unless a hint that stays hides them. */
 function hintedAt({ sentHints, named, changed, removed, outgoing }: Plan): Sql {
-  const hasNoTwin = sql`
-    NOT EXISTS (
-      SELECT FROM (
-        SELECT * FROM container_hint WHERE resource_id = hint.resource_id
-        ORDER BY scope_id DESC OFFSET 0
-      ) AS twin
-      WHERE CASE WHEN (twin.type, twin.name, twin.parent_id)
-                      IS NOT DISTINCT FROM (hint.type, hint.name, hint.parent_id) THEN
-        (twin.scope_id = hint.scope_id OR ${outranks(sql`twin.scope_id`, sql`hint.scope_id`)})
-        AND (twin.declarer_id, twin.scope_id) NOT IN (${outgoing}) END
-      OFFSET 0)`;
-  return sql`
-    SELECT resource_id, ${changed.count + removed.count > CHECKED_CLAIMS ? sql`true` : hasNoTwin}
-    FROM (
-      SELECT scope_id, resource_id, type, name, parent_id
-      FROM (${plannedHints({ sentHints, named, changed })}) AS planned
-      UNION SELECT stored.scope_id, stored.resource_id, type, name, parent_id
-      FROM (${outgoing}) AS outgoing JOIN container_hint stored
-        ON (declarer_id, stored.scope_id) = (outgoing.resource_id, outgoing.scope_id)
-    ) AS hint`;
+  const moving = sql`
+    SELECT scope_id, resource_id, type, name, parent_id
+    FROM (${plannedHints({ sentHints, named, changed })}) AS planned
+    UNION SELECT stored.scope_id, stored.resource_id, type, name, parent_id
+    FROM (${outgoing}) AS outgoing JOIN container_hint stored
+      ON (declarer_id, stored.scope_id) = (outgoing.resource_id, outgoing.scope_id)`;
+  const isChecked = changed.count + removed.count <= CHECKED_CLAIMS;
+  const hinted = isChecked ? findUnhidden(HINTS, moving, outgoing) : moving;
+  return sql`SELECT resource_id, true FROM (${hinted}) AS hinted`;
 }
 
 function plannedHints(plan: Pick<Plan, 'sentHints' | 'named' | 'changed'>): Sql {

@@ -55,10 +55,12 @@ export function readersOf(tableIds: Sql): Sql {
 export function ownersOf(scopeIds: Sql): Sql {
   return sql`
     SELECT scope.owner_id AS resource_id, owner.id AS scope_id, NULL::int AS position
-    FROM scope JOIN scope owner
+    FROM (SELECT DISTINCT * FROM (${scopeIds}) AS ids) AS wanted (id)
+    CROSS JOIN LATERAL (SELECT * FROM scope WHERE id = wanted.id OFFSET 0) AS scope
+    JOIN scope owner
       ON (owner.source_id, owner.origin, owner.owner_id, owner.name)
        = (scope.source_id, 'declared', 0, scope.name)
-    WHERE scope.id IN (${scopeIds}) AND scope.origin = 'inferred'`;
+    WHERE scope.origin = 'inferred'`;
 }
 
 /**
