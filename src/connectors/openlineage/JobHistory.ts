@@ -13,6 +13,8 @@ export interface JobHistory {
   facets: Facet[];
   /** Newest first. */
   runs: Run[];
+  /** The distinct flows of all the runs. */
+  columnFlows?: ColumnFlow[];
 }
 
 export interface Name {
@@ -27,7 +29,12 @@ export interface Run {
   completed: boolean;
   inputs: Mention[];
   outputs: Mention[];
-  columnFlows: ColumnFlow[];
+  /** Which of the history's flows it has, as `toSpans` packs their places. */
+  flowSpans?: number[];
+  /** Its flows before it is merged, and as the first release stored them. */
+  columnFlows?: ColumnFlow[];
+  /** Set once some of its flows have been dropped to bound the history. */
+  lostFlows?: boolean;
 }
 
 export interface Mention extends Name {

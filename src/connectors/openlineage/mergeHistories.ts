@@ -1,26 +1,24 @@
 import stringify from 'safe-stable-stringify';
 import { groupBy } from '../../util/lists';
 import { MAX_DATASETS } from './eventSchemas';
-import {
-  type ColumnFlow,
-  currentRuns,
-  type JobHistory,
-  keyOf,
-  type Mention,
-  type Run,
-} from './JobHistory';
+import { FlowTable, fromSpans, toSpans } from './FlowTable';
+import { currentRuns, type JobHistory, keyOf, type Mention, type Run } from './JobHistory';
 
 /** Kept whatever they say, so that their late events still find them. */
 const RECENT_RUNS = 20;
 /** A job that never completes would otherwise gather runs for ever. */
 const UNFINISHED_RUNS = 100;
-/** Up to this many in a job, every run keeps all of its own. */
-const COLUMN_FLOWS = 20_000;
+/** Of the column flows that only runs which no longer count have. */
+const SPARE_FLOWS = 20_000;
 
 /** Joins histories of one job. Neither their order nor a repeat matters, and the size is bounded. */
 export function mergeHistories(histories: JobHistory[]): JobHistory {
   const allRuns = histories.flatMap((history) => history.runs);
-  const runs = thinColumnFlows(prune(mergeRuns(allRuns)));
+  const parts = groupBy(allRuns, ({ id }) => id);
+  const merged = [...parts.values()]
+    .map(mergeRun)
+    .sort((a, b) => b.startedAt - a.startedAt || compare(b.id, a.id));
+  const { runs, columnFlows } = addFlows(prune(merged), parts, new FlowTable(histories));
   const named = new Set(runs.flatMap((run) => [...run.inputs, ...run.outputs]).map(keyOf));
   const facets = histories
     .flatMap((history) => history.facets)
@@ -30,30 +28,19 @@ export function mergeHistories(histories: JobHistory[]): JobHistory {
     job: distinct(histories.flatMap((history) => history.job ?? []))[0],
     facets: newest(facets, ({ dataset, name }) => `${dataset && keyOf(dataset)} ${name}`),
     runs,
+    columnFlows,
   };
-}
-
-function mergeRuns(parts: Run[]): Run[] {
-  return [...groupBy(parts, ({ id }) => id).values()]
-    .map(mergeRun)
-    .sort((a, b) => b.startedAt - a.startedAt || compare(b.id, a.id));
 }
 
 function mergeRun(parts: Run[]): Run {
   const latest = (mentions: Mention[]): Mention[] => newest(mentions, keyOf).slice(0, MAX_DATASETS);
-  const outputs = latest(parts.flatMap((part) => part.outputs));
-  const written = new Set(outputs.map(keyOf));
-  const flows = distinct(
-    parts.flatMap((part) => part.columnFlows),
-    flowKey,
-  );
   return {
     id: parts[0].id,
     startedAt: Math.min(...parts.map((part) => part.startedAt)),
     completed: parts.some((part) => part.completed),
     inputs: latest(parts.flatMap((part) => part.inputs)),
-    outputs,
-    columnFlows: flows.filter((flow) => written.has(keyOf(flow.output))),
+    outputs: latest(parts.flatMap((part) => part.outputs)),
+    lostFlows: parts.some((part) => part.lostFlows) || undefined,
   };
 }
 
@@ -63,19 +50,41 @@ function prune(runs: Run[]): Run[] {
 }
 
 /**
- * A wide job repeats its column lineage in every run, which would make its history up to a hundred
- * times the size of an event. Older runs of such a job keep only the flows that add to its lineage.
+ * Gives merged runs the column flows of their parts. The runs that count keep them all. The others
+ * keep theirs in case a late event makes them count again, but a job whose flows differ in every run
+ * cannot keep twenty sets. So a run that would pass the bound keeps only what is there anyway, and
+ * is marked.
  */
-function thinColumnFlows(runs: Run[]): Run[] {
-  const count = (some: Run[]): number => some.reduce((sum, run) => sum + run.columnFlows.length, 0);
-  if (runs.length < 2 || count(runs) <= COLUMN_FLOWS) return runs;
+function addFlows(
+  runs: Run[],
+  parts: Map<string, Run[]>,
+  table: FlowTable,
+): Pick<JobHistory, 'runs' | 'columnFlows'> {
+  const outputKeys = table.flows.map(({ output }) => keyOf(output));
   const current = new Set(currentRuns(runs));
-  const seen = new Set<string>();
-  const isNew = (flow: ColumnFlow): boolean => seen.size < seen.add(flowKey(flow)).size;
-  return runs.map((run, age) => {
-    const columnFlows = current.has(run) ? run.columnFlows.filter(isNew) : [];
-    return count(runs.slice(0, age + 1)) <= COLUMN_FLOWS ? run : { ...run, columnFlows };
+  const kept = new Set<number>();
+  let room = SPARE_FLOWS;
+  // The runs that count are newer than any other that has flows, and so come first.
+  const chosen = runs.map((run) => {
+    const written = new Set(run.outputs.map(keyOf));
+    const ids = table.idsOf(parts.get(run.id)!).filter((id) => written.has(outputKeys[id]));
+    const spare = current.has(run) ? 0 : ids.filter((id) => !kept.has(id)).length;
+    if (spare > room) {
+      return { ...run, lostFlows: true, flowSpans: toSpans(ids.filter((id) => kept.has(id))) };
+    }
+    room -= spare;
+    for (const id of ids) kept.add(id);
+    return { ...run, flowSpans: toSpans(ids) };
   });
+
+  const keptIds = [...kept].sort((a, b) => a - b);
+  const places = new Map(keptIds.map((id, place) => [id, place]));
+  const renumber = (spans: number[]): number[] =>
+    toSpans(fromSpans(spans).map((id) => places.get(id)!));
+  return {
+    runs: chosen.map((run) => ({ ...run, flowSpans: renumber(run.flowSpans) })),
+    columnFlows: keptIds.map((id) => table.flows[id]),
+  };
 }
 
 /** The newest item for each key, newest first. Content settles a tie, as arrival must not. */
@@ -87,25 +96,9 @@ function newest<Item extends { at: number }>(items: Item[], key: (item: Item) =>
 }
 
 /** In the order of their content. */
-function distinct<Item extends object>(
-  items: Item[],
-  content = (item: Item): string => stringify(item) ?? '',
-): Item[] {
-  const byContent = new Map(items.map((item) => [content(item), item]));
+function distinct<Item extends object>(items: Item[]): Item[] {
+  const byContent = new Map(items.map((item) => [stringify(item) ?? '', item]));
   return [...byContent].sort(([a], [b]) => compare(a, b)).map(([, item]) => item);
-}
-
-/** Flows are most of a wide job's history, and this is quicker than sorting each one's keys. */
-function flowKey({ clause, input, inputColumn, output, outputColumn }: ColumnFlow): string {
-  return JSON.stringify([
-    clause,
-    input.name,
-    input.namespace,
-    inputColumn,
-    output.name,
-    output.namespace,
-    outputColumn,
-  ]);
 }
 
 function compare(a: string, b: string): number {

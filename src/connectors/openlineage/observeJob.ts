@@ -1,9 +1,12 @@
+import { quote } from '../../model/errors';
 import type { Observation, RelationshipName, SqlClause } from '../../model/records';
 import { uriFault } from '../../model/uri';
 import type { Warning } from '../Connector';
 import { Observations } from '../kit/Observations';
 import { columnRecord, containerRecords, tableRecord } from '../kit/warehouseRecords';
+import { FlowTable } from './FlowTable';
 import {
+  type ColumnFlow,
   currentRuns,
   type FacetValues,
   type JobHistory,
@@ -23,7 +26,10 @@ type Facets = Partial<FacetValues>;
 /** All that a job's scope holds: the job, its datasets and their columns, and the edges. */
 export function observeJob(history: JobHistory): { records: Observation[]; warnings: Warning[] } {
   const observer = new JobObserver(history);
-  for (const run of currentRuns(history.runs)) observer.observeRun(run);
+  const runs = currentRuns(history.runs);
+  for (const run of runs) observer.observeRun(run);
+  const table = new FlowTable([history]);
+  for (const id of table.idsOf(runs)) observer.observeFlow(table.flows[id]);
   return { records: observer.observations.toRecords(), warnings: observer.warnings };
 }
 
@@ -65,13 +71,21 @@ class JobObserver {
       this.warnings.push({ code: 'TOO_MANY_PAIRS', message, uri: jobUri });
     }
 
-    for (const { input, inputColumn, output, outputColumn, clause } of run.columnFlows) {
-      const source = this.observeColumn(input, inputColumn);
-      const target = outputColumn
-        ? this.observeColumn(output, outputColumn)
-        : this.locate(output).uri;
-      this.link(target, 'upstream_fields', source, clause);
+    if (run.lostFlows) {
+      const message =
+        `Column lineage of the run ${quote(run.id)} was dropped when a newer run replaced it, and a ` +
+        "late event has made it count again. Some may be missing until the job's next run completes.";
+      const uri = jobUri ?? outputs[0];
+      this.warnings.push({ code: 'COLUMN_LINEAGE_DROPPED', message, uri });
     }
+  }
+
+  observeFlow({ input, inputColumn, output, outputColumn, clause }: ColumnFlow): void {
+    const source = this.observeColumn(input, inputColumn);
+    const target = outputColumn
+      ? this.observeColumn(output, outputColumn)
+      : this.locate(output).uri;
+    this.link(target, 'upstream_fields', source, clause);
   }
 
   /** A URI that is too long is left out here, or it would cost `uri` all its other edges. */

@@ -39,7 +39,7 @@ export function readEvent(value: unknown): ReadEvent {
 
 class EventReader {
   private readonly at: number;
-  private readonly run: Run;
+  private readonly run: Run & { columnFlows: ColumnFlow[] };
   private readonly facets: Facet[] = [];
   private readonly warnings: Warning[] = [];
   private flowCharacters = 0;

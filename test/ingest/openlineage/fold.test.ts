@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { mergeHistories } from '../../../src/connectors/openlineage/mergeHistories';
 import { observeJob } from '../../../src/connectors/openlineage/observeJob';
 import { readEvent } from '../../../src/connectors/openlineage/readEvent';
+import { times } from '../../support/times';
 import { at, event, from, PREFIX, table } from './events';
 
 const JOB = 'job.airflow.load';
@@ -115,6 +116,52 @@ describe('what is kept is bounded', () => {
     );
     expect(records.filter((it) => it.relationships.upstream)).toMatchObject([{ uri: JOB }]);
     expect(warnings).toMatchObject([{ code: 'TOO_MANY_PAIRS' }]);
+  });
+});
+
+describe('the column lineage of a wide job', () => {
+  /** A run that makes each of 1,000 columns from `width` columns of its input. */
+  function wide(eventType, runId, minute, width = 11, input = 'in') {
+    const inputFields = times(width, (n) => from(input, `c${n}`));
+    const fields = Object.fromEntries(times(1_000, (n) => [`c${n}`, { inputFields }]));
+    const output = table('out', { columnLineage: { fields } });
+    return event(eventType, runId, minute, [input], [output]);
+  }
+  function summarize(history) {
+    const { records, warnings } = observeJob(history);
+    const edges = records.flatMap((it) => it.relationships.upstream_fields ?? []).length;
+    return { edges, warnings: warnings.map(({ code }) => code) };
+  }
+  const lateStart = event('START', 'a', 1);
+
+  test.each(['in', 'other'])('outlasts a late START that brings back a run of %s', (input) => {
+    const history = historyOf([wide('COMPLETE', 'b', 3, 11, input), wide('COMPLETE', 'a', 4)]);
+    const merged = mergeHistories([history, readEvent(lateStart).history]);
+    expect(summarize(merged)).toEqual({ edges: 11_000, warnings: [] });
+  });
+
+  test('outlasts the run that it was shared with', () => {
+    const failures = times(100, (n) => event('FAIL', `f${n}`, 10 + n, ['in']));
+    const history = historyOf([wide('COMPLETE', 'a', 1), wide('FAIL', 'b', 2)]);
+    const merged = mergeHistories([history, historyOf(failures)]);
+    expect(summarize(merged)).toEqual({ edges: 11_000, warnings: [] });
+  });
+
+  test('is said to be incomplete while a run that lost some counts', () => {
+    const events = [wide('COMPLETE', 'b', 3, 22), wide('COMPLETE', 'a', 4, 1), lateStart];
+    const history = historyOf(events);
+    expect(summarize(history)).toEqual({ edges: 1_000, warnings: ['COLUMN_LINEAGE_DROPPED'] });
+    const next = mergeHistories([history, readEvent(wide('COMPLETE', 'c', 5, 2)).history]);
+    expect(summarize(next)).toEqual({ edges: 2_000, warnings: [] });
+  });
+
+  test('is read from a history of the first release, whose runs each list their own', () => {
+    const name = (it) => ({ namespace: table(it).namespace, name: table(it).name });
+    const flow = { input: name('old'), inputColumn: 'x', output: name('out'), outputColumn: 'y' };
+    const mentions = { inputs: [], outputs: [{ ...name('out'), at: 0 }] };
+    const runs = [{ id: 'old', startedAt: 0, completed: true, ...mentions, columnFlows: [flow] }];
+    const merged = mergeHistories([{ facets: [], runs }, historyOf([wide('START', 'a', 1, 1)])]);
+    expect(summarize(merged)).toEqual({ edges: 1_001, warnings: [] });
   });
 });
 
