@@ -2,8 +2,9 @@ import { Mutex } from 'async-mutex';
 import { DatabaseError } from 'pg';
 import { sql } from '../../db/sql';
 import { messageOf, UserError } from '../../model/errors';
+import { settleRun } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
-import { landRun } from '../runs/landRun';
+import { commitRun } from '../runs/landRun';
 import { failingOnError, whileLeased } from '../runs/runState';
 import type { EventConnector, JobEvent } from './EventConnector';
 import {
@@ -28,6 +29,16 @@ const MAX_ATTEMPTS = ATTEMPTS_IN_COMPANY + 3;
 const WATCH_MILLISECONDS = 10_000;
 /** Postgres refuses the data itself: a bad value, a broken constraint, a limit of its own. */
 const DATA_SQLSTATES = /^(22|23|54)/;
+/** A smaller run might pass: a statement's time limit, a lack of memory, a limit in the settings. */
+const STRAIN_SQLSTATES = /^(57014|53200|53400)/;
+/** A smaller run might avoid the locked row, but the lock is never an event's fault. */
+const LOCK_TIMEOUT = '55P03';
+const MAX_STRAINS = 3;
+
+interface Turn {
+  /** Each resolves once the SQL that one of the turn's runs queued has been analysed. */
+  analyses: Promise<void>[];
+}
 
 /** Another run has applied these events, or changed one of their jobs. */
 class Overtaken extends Error {}
@@ -37,8 +48,9 @@ class Overtaken extends Error {}
  *
  * An attempt is counted before it is made, so that one which kills the server counts. Events with
  * fewer attempts go first, and batches shrink with each attempt until the event at fault is alone.
- * If it then fails for a reason that lies in its data, it is set aside. Any other failure, such as a
- * full disk or a lost database, takes the count back.
+ * If it then fails for a reason that lies in its data, it is set aside. So it is if it keeps straining
+ * Postgres while other writes succeed. Any other failure, such as a full disk or a lost database,
+ * takes the count back.
  *
  * A death leaves no reason behind. So after one, the server first watches the lone event for a while
  * without trying it: a server that keeps dying of something else dies then, which counts for
@@ -46,13 +58,20 @@ class Overtaken extends Error {}
  */
 export class EventDrain {
   private readonly turns = new Mutex();
-  private waiting?: Promise<void>;
+  private waiting?: Promise<Turn>;
   /** Counts to correct. They wait here while the database is out of reach. */
   private corrections: PendingEvent[] = [];
   /** By source. */
   private readonly watched = new Map<number, PendingEvent & { since: number }>();
+  /** By event: how often it has strained Postgres alone, and the graph's revision at the last time. */
+  private readonly strains = new Map<string, { count: number; revision: string }>();
+  /** By source, the last analysis in line. They go one at a time, so that they cannot pile up. */
+  private readonly lastAnalyses = new Map<number, Promise<void>>();
   /** Of the turn under way. */
   private failures: unknown[] = [];
+  private analyses: Promise<void>[] = [];
+  /** Whether the attempt under way is only waiting for the write lock. */
+  private awaitsLock = false;
 
   constructor(
     private readonly ingest: Ingest,
@@ -63,7 +82,7 @@ export class EventDrain {
    * Resolves once the events stored so far are in the graph, apart from those that have failed.
    * Rejects with what there is to log. Calls that wait share one turn.
    */
-  drain(): Promise<void> {
+  drain(): Promise<Turn> {
     this.waiting ??= this.turns.runExclusive(() => {
       this.waiting = undefined;
       return this.applyAll();
@@ -71,13 +90,15 @@ export class EventDrain {
     return this.waiting;
   }
 
-  /** Resolves once no turn is under way. */
-  idle(): Promise<void> {
-    return this.turns.waitForUnlock();
+  /** Resolves once no turn is under way, and no analysis that one called for. */
+  async idle(): Promise<void> {
+    await this.turns.waitForUnlock();
+    await Promise.all(this.lastAnalyses.values());
   }
 
   /** Sources take turns, so that neither a backlog nor a failure of one holds up the others. */
-  private async applyAll(): Promise<void> {
+  private async applyAll(): Promise<Turn> {
+    this.analyses = [];
     const failures: unknown[] = (this.failures = []);
     const backlogs = await listBacklogs(this.ingest.db);
     for (let backlog; (backlog = backlogs.shift());) {
@@ -89,6 +110,7 @@ export class EventDrain {
     }
     if (failures.length > 1) throw new AggregateError(failures, messageOf(failures[0]));
     if (failures.length > 0) throw failures[0];
+    return { analyses: this.analyses };
   }
 
   /** Tries one batch, and returns whether this turn should try another. */
@@ -119,7 +141,8 @@ export class EventDrain {
   }
 
   /** No guard against a large removal: a job's producer could not answer it. */
-  private async apply({ source }: Backlog, events: PendingEvent[]): Promise<void> {
+  private async apply({ source, sourceId }: Backlog, events: PendingEvent[]): Promise<void> {
+    this.awaitsLock = false;
     const { db } = this.ingest;
     const runId = await openEventRun(this.ingest, source);
     const update = new JobUpdate(this.connector, runId);
@@ -130,14 +153,18 @@ export class EventDrain {
       // What is left is Postgres's work and a wait for the lock, which cannot kill this process
       // unless Postgres runs inside it.
       if (!db.embedded) await writeAttempts(db, events);
-      await landRun(this.ingest, runId, {
-        async prepare(tx) {
+      this.awaitsLock = true;
+      const queuedAnalysis = await commitRun(this.ingest, runId, {
+        prepare: async (tx) => {
+          this.awaitsLock = false;
           const taken = await tx.execute(sql`DELETE FROM pending_event WHERE id = ANY(${ids})`);
           if (taken < ids.length || !(await update.isCurrent(tx))) throw new Overtaken();
           return update.retirement(tx);
         },
         landed: (tx) => update.save(tx),
       });
+      for (const id of ids) this.strains.delete(id);
+      if (queuedAnalysis) this.analyseLater(sourceId, runId);
     } catch (error) {
       // Being overtaken is no failure to report.
       if (error instanceof Overtaken) {
@@ -147,6 +174,16 @@ export class EventDrain {
       }
       throw error;
     }
+  }
+
+  /** No turn waits for this, or one slow view would delay the events of every source. */
+  private analyseLater(sourceId: number, runId: number): void {
+    const { ingest } = this;
+    const analysis = Promise.resolve(this.lastAnalyses.get(sourceId))
+      .then(() => settleRun(ingest, runId))
+      .catch((err) => ingest.log?.warn({ err, runId }, 'Could not analyse queued SQL.'));
+    this.lastAnalyses.set(sourceId, analysis);
+    this.analyses.push(analysis);
   }
 
   /** Stages as many of the events' jobs as fit in a run, and returns the ids of their events. */
@@ -173,10 +210,13 @@ export class EventDrain {
     const isTheirs =
       error instanceof JobFailure ||
       (error instanceof DatabaseError && DATA_SQLSTATES.test(error.code ?? ''));
-    if (!isTheirs && error instanceof UserError) throw error;
+    const sqlState = this.awaitsLock ? '' : sqlStateBehind(error);
+    const isStrain = STRAIN_SQLSTATES.test(sqlState);
+    const maySmallerPass = isStrain || sqlState === LOCK_TIMEOUT;
+    if (!isTheirs && !maySmallerPass && error instanceof UserError) throw error;
 
     if (attempts < ATTEMPTS_IN_COMPANY) {
-      // A failure of unknown cause, such as a time limit, shrinks the batch too.
+      // A failure of unknown cause shrinks the batch too.
       this.corrections = events.map((event) =>
         error instanceof JobFailure && error.scope !== event.scope
           ? event
@@ -185,8 +225,21 @@ export class EventDrain {
     } else if (isTheirs) {
       const reason = error instanceof JobFailure ? error.reason : 'The database refused it.';
       await this.giveUp(backlog, events[0], reason, error);
+    } else if (isStrain && (await this.countStrain(events[0])) >= MAX_STRAINS) {
+      return this.giveUp(backlog, events[0], messageOf(error).replace(/\.?$/, '.'), error);
     }
     if (!isTheirs) throw error;
+  }
+
+  /** A repeat counts only if another write has landed since, which shows that Postgres works. */
+  private async countStrain({ id }: PendingEvent): Promise<number> {
+    const [{ revision }] = await this.ingest.db.query<{ revision: string }>(
+      sql`SELECT max(number)::text AS revision FROM revision`,
+    );
+    const last = this.strains.get(id);
+    const count = (last?.count ?? 0) + Number(last?.revision !== revision);
+    this.strains.set(id, { count, revision });
+    return count;
   }
 
   private async giveUp(
@@ -196,6 +249,7 @@ export class EventDrain {
     cause?: unknown,
   ): Promise<void> {
     const message = await setAside(this.ingest, backlog, event, reason);
+    this.strains.delete(event.id);
     if (message) this.failures.push(new Error(message, { cause }));
   }
 
@@ -212,4 +266,10 @@ export class EventDrain {
     if (this.corrections.length > 0) await writeAttempts(this.ingest.db, this.corrections);
     this.corrections = [];
   }
+}
+
+/** Returns the code of the Postgres error that a message for users was made from, or ''. */
+function sqlStateBehind(error: unknown): string {
+  const cause = error instanceof UserError ? error.cause : undefined;
+  return cause instanceof DatabaseError ? (cause.code ?? '') : '';
 }

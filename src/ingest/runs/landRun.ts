@@ -30,15 +30,19 @@ interface RunSteps {
 
 /** Ends a run: its changes and its report are committed together, or it is marked FAILED. */
 export async function landRun(ingest: Ingest, runId: number, steps: RunSteps): Promise<void> {
+  if (await commitRun(ingest, runId, steps)) await settleRun(ingest, runId);
+}
+
+/** Like `landRun`, but only returns whether the run queued SQL, which the caller then settles. */
+export function commitRun(ingest: Ingest, runId: number, steps: RunSteps): Promise<boolean | void> {
   const { db } = ingest;
-  const queuedAnalysis = await failingOnError(db, runId, () =>
+  return failingOnError(db, runId, () =>
     whileLeased(db, runId, async () =>
       (await readOpenRun(db, runId)).dryRun
         ? dryRun(ingest, runId, steps)
         : db.write((tx) => land(tx, runId, steps)),
     ),
   );
-  if (queuedAnalysis) await settleRun(ingest, runId);
 }
 
 /** Returns whether the run left SQL to be analysed. */

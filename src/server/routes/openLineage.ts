@@ -75,7 +75,10 @@ export function openLineageRoutes(services: Services): Router {
 
 /** The events are safe by now. If this drain fails, the upkeep tries again. */
 async function awaitDrain({ eventDrain, log }: Services): Promise<void> {
-  const drained = eventDrain.drain().catch((err) => log.warn({ err }, 'Could not apply events.'));
+  const drained = eventDrain
+    .drain()
+    .then(({ analyses }) => Promise.all(analyses))
+    .catch((err) => log.warn({ err }, 'Could not apply events.'));
   await Promise.race([drained, setTimeout(DRAIN_WAIT_MILLISECONDS, undefined, { ref: false })]);
 }
 

@@ -1,5 +1,6 @@
 import { holdLock } from '../../faults/holdLock';
 import { eventually } from '../../support/eventually';
+import { observe } from '../../support/observe';
 import { scratchFile } from '../../support/scratch';
 import { runSql, SERVER_URL } from '../../support/TestDatabase';
 import { TestServer } from '../../support/TestServer';
@@ -74,6 +75,17 @@ test('an event whose records pass the limit is set aside, and the rest land', as
   await expectInputs('before', ['t1']);
 });
 
+test('a late event that brings back a run whose column lineage was dropped is warned of', async () => {
+  const inputFields = times(21, (n) => from('in', `c${n}`));
+  const fields = Object.fromEntries(times(1_000, (n) => [`c${n}`, { inputFields }]));
+  const vast = event('COMPLETE', 'b', 3, ['in'], [table('out', { columnLineage: { fields } })]);
+  const first = await importLines([vast, event('COMPLETE', 'a', 4, ['in'], ['out'])]);
+  expect(first.problems.nodes).toEqual([]);
+  expect((await importLines([event('START', 'a', 1)])).problems.nodes).toMatchObject([
+    { code: 'COLUMN_LINEAGE_DROPPED', uri: 'job.airflow.load' },
+  ]);
+});
+
 test("a batch's answer lists 10,000 warnings, and counts the rest", async () => {
   const bad = { ...small('odd'), inputs: times(6_000, () => 0) };
   const { warnings } = (await send([bad, bad])).body;
@@ -128,11 +140,11 @@ test("the problems of the command's import name the file and the place", async (
   }, 360_000);
 
   test('a history does not grow with runs that repeat their column lineage', async () => {
+    const size = async () => (await sql('SELECT length(history::text) FROM job_history'))[0].length;
+    await importLines([wide('stream', 0, 'START')]);
+    const once = await size();
     await importLines(times(10, (n) => wide('stream', n, 'START')));
-    const [{ flows }] = await sql(`
-      SELECT jsonb_array_length(jsonb_path_query_array(history, '$.runs[*].columnFlows[*]')) AS flows
-      FROM job_history`);
-    expect(flows).toBe(18_000);
+    expect(await size()).toBeLessThan(once * 1.1);
     expect(await server.uris(`${PREFIX}.stream_out.column.c0`, 'upstreamFields')).toHaveLength(3);
     expect(await server.uris('job.airflow.stream', 'upstream')).toHaveLength(11);
   });
@@ -209,6 +221,78 @@ test("the problems of the command's import name the file and the place", async (
       expect(await setAsideProblems()).toEqual([]);
     },
   );
+
+  /** Makes Postgres fail whenever the history of the job `job0` is written. */
+  const failFirstJob = (condition) =>
+    sql(`
+      CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE ${condition}; END $$;
+      CREATE TRIGGER fail BEFORE INSERT ON job_history FOR EACH ROW
+        WHEN (NEW.scope = 'job.airflow.job0') EXECUTE FUNCTION fail()`);
+
+  test.each([
+    ['query_canceled', 1],
+    ['out_of_memory', 1],
+    ['configuration_limit_exceeded', 1],
+    ['lock_not_available', 0],
+  ])('an event that meets %s lets the rest of its batch land', async (condition, setAside) => {
+    await failFirstJob(condition);
+    await send(times(5, (n) => small(`job${n}`)));
+    await eventually(async () => {
+      await send([]);
+      expect(await pending()).toMatchObject([{ scope: 'job.airflow.job0' }]);
+    }, 20);
+    expect(await server.uris(`${PREFIX}.t1`, 'downstream')).toHaveLength(4);
+
+    for (let n = 0; n < 5; n++) {
+      await send([small(`later${n}`)]);
+      await send([]);
+    }
+    await eventually(async () => expect(await setAsideProblems()).toHaveLength(setAside));
+  });
+
+  test('an event that times out is not set aside while no other write succeeds', async () => {
+    await failFirstJob('query_canceled');
+    await send([small('job0')]);
+    await eventually(async () => {
+      await send([]);
+      expect((await sql(`SELECT FROM run WHERE status = 'FAILED'`)).length).toBeGreaterThan(8);
+    });
+    await sql('DROP TRIGGER fail ON job_history');
+    await send([]);
+    await expectInputs('job0', ['t1']);
+  });
+
+  test('a wait for the write lock that times out counts against no event', async () => {
+    const lock = await holdLock(server.database.url, WRITE_LOCK);
+    await send([small('patient')]);
+    await lock.waitFor(1, 'advisory');
+    await sql(`
+      SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+      WHERE datname = current_database() AND wait_event = 'advisory'`);
+    await eventually(async () => expect(server.process.output.stderr).toContain('cancelled'));
+    expect(await pending()).toMatchObject([{ attempts: 0 }]);
+    await lock.release();
+  });
+
+  test('events land while a view that an earlier event changed waits for its analysis', async () => {
+    const view = observe(`${PREFIX}.v`, 'table', { raw_code: 'select * from t' });
+    await server.upload('views', [view]);
+    // The view's analysis cannot start while its entry in the queue is leased to someone else.
+    await sql(`
+      CREATE FUNCTION lease() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN NEW.leased_until = now() + '1 hour'; RETURN NEW; END $$;
+      CREATE TRIGGER lease BEFORE INSERT ON pending_analysis FOR EACH ROW EXECUTE FUNCTION lease()`);
+    const output = table('t', { schema: { fields: [{ name: 'a' }] } });
+    await send([event('COMPLETE', 'r', 1, [], [output], 'reshape')]);
+    await eventually(async () => expect(await sql('SELECT FROM pending_analysis')).toHaveLength(1));
+
+    await send([small('next')], '?source=other');
+    await expectInputs('next', ['t1'], 20);
+    await sql('UPDATE pending_analysis SET leased_until = NULL');
+    await eventually(async () =>
+      expect(await server.uris(`${PREFIX}.v.column.a`, 'upstreamFields')).toHaveLength(1),
+    );
+  });
 
   test('an import and an event that merge one job at the same time both count', async () => {
     const running = (input) => event('RUNNING', 'r', 1, [input], [], 'shared');

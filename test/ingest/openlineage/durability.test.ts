@@ -15,12 +15,19 @@ describe('a crash', () => {
     expect((await post(server, '/api/v1/lineage/batch', events)).status).toBe(200);
     await server.kill('SIGKILL');
     await server.start();
-    await eventually(async () =>
-      expect(await server.resource(`${PREFIX}.t1`, 'downstream { totalCount }')).toEqual({
-        downstream: { totalCount: 3000 },
-      }),
-    );
-  });
+    const countJobs = async () =>
+      (await server.resource(`${PREFIX}.t1`, 'downstream { totalCount }'))?.downstream.totalCount;
+    // Each wait is only for the next batch, so a slow machine passes and a stalled queue fails.
+    let applied = 0;
+    while (applied < events.length) {
+      applied = await eventually(async () => {
+        const count = (await countJobs()) ?? 0;
+        expect(count).toBeGreaterThan(applied);
+        return count;
+      }, 300);
+    }
+    expect(applied).toBe(events.length);
+  }, 1_200_000);
 });
 
 (SERVER_URL ? describe : describe.skip)('two servers on one Postgres', () => {
