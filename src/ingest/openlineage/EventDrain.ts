@@ -64,7 +64,7 @@ export class EventDrain {
   /** By source. */
   private readonly watched = new Map<number, PendingEvent & { since: number }>();
   /** By event: how often it has strained Postgres alone, and the graph's revision at the last time. */
-  private readonly strains = new Map<string, { count: number; revision: string }>();
+  private readonly strains = new Map<string, { count: number; revision: number }>();
   /** By source, the last analysis in line. They go one at a time, so that they cannot pile up. */
   private readonly lastAnalyses = new Map<number, Promise<void>>();
   /** Of the turn under way. */
@@ -233,8 +233,8 @@ export class EventDrain {
 
   /** A repeat counts only if another write has landed since, which shows that Postgres works. */
   private async countStrain({ id }: PendingEvent): Promise<number> {
-    const [{ revision }] = await this.ingest.db.query<{ revision: string }>(
-      sql`SELECT max(number)::text AS revision FROM revision`,
+    const [{ revision }] = await this.ingest.db.query<{ revision: number }>(
+      sql`SELECT number AS revision FROM revision`,
     );
     const last = this.strains.get(id);
     const count = (last?.count ?? 0) + Number(last?.revision !== revision);

@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import { deflateRaw, inflateRaw } from 'node:zlib';
+import { deflateRaw, deflateRawSync, inflateRaw, inflateRawSync } from 'node:zlib';
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
@@ -18,6 +18,9 @@ const CHARACTERS_SAVED_AT_ONCE = 4_000_000;
 const MAX_HELD_MEGABYTES = 256;
 /** What holding a history costs besides its compressed text. */
 const OVERHEAD_BYTES = 200;
+/** For a history this small, a trip to Postgres or to zlib's threads costs more than the work. */
+const SMALL_BYTES = 4_000;
+const JOBS_READ_AT_ONCE = 50;
 
 interface Job {
   /** The new events' histories, compressed. */
@@ -28,6 +31,13 @@ interface Job {
   merged?: Uint8Array;
   /** Names the transaction that wrote the stored history, if there is one. */
   version?: string;
+}
+
+interface StoredHistory {
+  scope: string;
+  /** Null for a large one that was read together with others. */
+  history: string | null;
+  version: string;
 }
 
 /** A failure that one job's events or history caused. */
@@ -116,11 +126,9 @@ export class JobUpdate {
 
   private async *records(db: Transaction, characters: number): AsyncGenerator<IncomingRecord> {
     const problems = new ProblemWriter(db, this.runId);
-    for (const [scope, job] of this.jobs) {
+    for await (const [scope, stored] of this.readStored(db)) {
       if (characters <= 0) break;
-      const [stored] = await db.query<{ history: string; version: string }>(sql`
-        SELECT history::text, xmin::text AS version FROM job_history
-        WHERE source_id = ${this.sourceId} AND scope = ${scope}`);
+      const job = this.jobs.get(scope)!;
       const { history, records, warnings } = await this.merge(scope, job.events, stored?.history);
       if (job.merged) this.release(job.merged);
       job.merged = await this.hold(history);
@@ -136,7 +144,30 @@ export class JobUpdate {
     await problems.flush();
   }
 
-  private async merge(scope: string, events: Uint8Array[], stored?: string): Promise<MergedJob> {
+  /** Yields each job with its stored history. Small ones are read together, and large ones alone. */
+  private async *readStored(db: Transaction): AsyncGenerator<[string, StoredHistory | undefined]> {
+    const read = (scopes: string[]): Promise<StoredHistory[]> =>
+      db.query(sql`
+        SELECT scope, xmin::text AS version, CASE
+          WHEN ${scopes.length === 1} OR pg_column_size(history) <= ${SMALL_BYTES} THEN history::text
+          END AS history
+        FROM job_history WHERE source_id = ${this.sourceId} AND scope = ANY(${scopes})`);
+    const all = [...this.jobs.keys()];
+    for (let start = 0; start < all.length; start += JOBS_READ_AT_ONCE) {
+      const scopes = all.slice(start, start + JOBS_READ_AT_ONCE);
+      const found = new Map((await read(scopes)).map((it) => [it.scope, it]));
+      for (const scope of scopes) {
+        const stored = found.get(scope);
+        yield [scope, stored?.history === null ? (await read([scope]))[0] : stored];
+      }
+    }
+  }
+
+  private async merge(
+    scope: string,
+    events: Uint8Array[],
+    stored?: string | null,
+  ): Promise<MergedJob> {
     const histories = stored ? [stored] : [];
     for (const event of events) histories.push(await expand(event));
     return this.connector.merge(histories).catch((error) => {
@@ -145,8 +176,9 @@ export class JobUpdate {
   }
 
   private async hold(history: string): Promise<Uint8Array> {
+    const deflate = history.length <= SMALL_BYTES ? deflateRawSync : promisify(deflateRaw);
     // Copied, since zlib returns a view that keeps a larger buffer alive.
-    const compressed = new Uint8Array(await promisify(deflateRaw)(history, { level: 1 }));
+    const compressed = new Uint8Array(await deflate(history, { level: 1 }));
     this.heldBytes += compressed.length + OVERHEAD_BYTES;
     if (this.heldBytes <= MAX_HELD_MEGABYTES * 2 ** 20) return compressed;
     throw new UserError(
@@ -162,5 +194,6 @@ export class JobUpdate {
 }
 
 async function expand(compressed: Uint8Array): Promise<string> {
-  return (await promisify(inflateRaw)(compressed)).toString();
+  const inflate = compressed.length <= SMALL_BYTES ? inflateRawSync : promisify(inflateRaw);
+  return (await inflate(compressed)).toString();
 }
