@@ -18,7 +18,7 @@ export class Verdict {
     () => [Problem],
     "What could not be checked: the run's problems, such as invalid records, SQL that was not " +
       'fully understood, or a part of a system that a connector could not read. Only the warnings ' +
-      'about repeated records and replaced characters are left out.',
+      'about repeated records, replaced characters and a continued scope are left out.',
   )
   blindSpots!: Lazy<Problem[]>;
 

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { promisify } from 'node:util';
 import { quote } from '../../model/errors';
 import type { ScopeComparison, ScopeOverlap } from '../../model/records';
+import { groupBy } from '../../util/lists';
 import type { StoredScopes, Warning } from '../Connector';
 
 /** A file or folder that the user named, with the URIs of its tables. */
@@ -40,32 +41,66 @@ export async function chooseScopes(
 
   const own = new Set(paths.map(({ location }) => location.name));
   const others = stored.names.filter((name) => !own.has(name));
-  const choices: ScopeChoice[] = [];
-  for (const path of paths) {
-    const { name } = path.location;
-    choices.push(
-      stored.names.includes(name) ? { scope: name } : await recognize(path, others, stored),
-    );
+  const matches = new Map<ImportedPath, Match | undefined>();
+  const strangers = paths.filter(({ location }) => !stored.names.includes(location.name));
+  for (const path of strangers) matches.set(path, await findMatch([path], others, stored));
+
+  // The first release stored paths of one name in one scope, which none of them fills alone.
+  const unmatched = strangers.filter((path) => !matches.get(path)?.isSame);
+  for (const group of groupBy(unmatched, ({ location }) => location.lastName).values()) {
+    const joint = group.length > 1 ? await findMatch(group, others, stored) : undefined;
+    if (joint?.isSame) for (const path of group) matches.set(path, joint);
   }
+  const choices = paths.map((path) => choose(path, matches.get(path)));
   return separate(paths, choices);
 }
 
-async function recognize(
-  path: ImportedPath,
+/** The stored scope that is most like some paths, and whether they continue it. */
+interface Match {
+  scope: string;
+  isSame: boolean;
+}
+
+async function findMatch(
+  paths: ImportedPath[],
   names: string[],
   stored: StoredScopes,
-): Promise<ScopeChoice> {
-  const { given, location, tables, defined } = path;
-  const scopes = names.filter((name) => mayBeSame(location, name));
-  const overlaps = scopes.length > 0 ? await stored.compare({ scopes, tables, defined }) : [];
-  const [best] = overlaps.toSorted((a, b) => likeness(path, b) - likeness(path, a));
-  if (!best) return { scope: location.name };
-  if (likeness(path, best) >= 0.5) return { scope: best.scope };
+): Promise<Match | undefined> {
+  const scopes = names.filter((name) => paths.every(({ location }) => mayBeSame(location, name)));
+  if (scopes.length === 0) return undefined;
+  const tables = [...new Set(paths.flatMap((path) => path.tables))];
+  const defined = [...new Set(paths.flatMap((path) => path.defined))];
+  const ranked = (await stored.compare({ scopes, tables, defined }))
+    .map((overlap) => ({ scope: overlap.scope, score: likeness({ tables, defined }, overlap) }))
+    .sort((a, b) => b.score - a.score)
+    .map(({ scope, score }) => ({
+      scope,
+      isSame: score >= 0.5 && !paths.some(({ given }) => existsApart(scope, given)),
+    }));
+  return ranked.find(({ isSame }) => isSame) ?? ranked[0];
+}
+
+function choose({ given, location }: ImportedPath, match?: Match): ScopeChoice {
+  if (!match) return { scope: location.name };
+  const scope = quote(match.scope);
+  if (match.isSame) {
+    const message =
+      `${given} continues the scope ${scope}, which has mostly the same tables, so whatever else ` +
+      `that scope holds is retired. Pass --scope ${scope} to confirm that, or --scope with a new ` +
+      'name if they are different files or folders.';
+    return { scope: match.scope, warning: { code: 'SQL_CONTINUED_SCOPE', message, file: given } };
+  }
   const message =
-    `${given} has few or none of the tables of the scope ${quote(best.scope)}, so it gets a scope ` +
-    'of its own and retires nothing there. If both are the same file or folder, import it again ' +
-    `with --scope ${quote(best.scope)}.`;
+    `${given} does not seem to be what filled the scope ${scope}, so it gets a scope of its own ` +
+    'and retires nothing there. If both are the same file or folder, import it again ' +
+    `with --scope ${scope}.`;
   return { scope: location.name, warning: { code: 'SQL_NEW_SCOPE', message, file: given } };
+}
+
+/** Whether a scope is named after an absolute path that still exists, and is not this one. */
+function existsApart(scope: string, given: string): boolean {
+  if (!isAbsolute(scope) || !existsSync(scope)) return false;
+  return !existsSync(given) || realpathSync(scope) !== realpathSync(given);
 }
 
 function mayBeSame(location: Location, scope: string): boolean {
@@ -76,9 +111,12 @@ function mayBeSame(location: Location, scope: string): boolean {
 }
 
 /** From 0 to 1. Many folders may write to one table, so defined tables count where there are any. */
-function likeness({ tables, defined }: ImportedPath, stored: ScopeOverlap): number {
+function likeness(
+  { tables, defined }: Pick<ImportedPath, 'tables' | 'defined'>,
+  stored: ScopeOverlap,
+): number {
   if (stored.defined === 0) return stored.sharedTables / Math.max(stored.tables, tables.length);
-  return defined.length > 0 ? stored.sharedDefined / Math.min(stored.defined, defined.length) : 0;
+  return stored.sharedDefined / Math.max(stored.defined, defined.length);
 }
 
 /**
@@ -88,9 +126,17 @@ function likeness({ tables, defined }: ImportedPath, stored: ScopeOverlap): numb
 function separate(paths: ImportedPath[], choices: ScopeChoice[]): ScopeChoice[] {
   return choices.map((choice, index) =>
     choices.some((other) => other !== choice && other.scope === choice.scope)
-      ? { scope: paths[index].location.name, replaces: [choice.scope] }
+      ? takeOver(paths[index], choice.scope)
       : choice,
   );
+}
+
+function takeOver({ given, location }: ImportedPath, scope: string): ScopeChoice {
+  const message =
+    `${given} and other paths of this import have mostly the tables of the scope ${quote(scope)}. ` +
+    'Each gets a scope of its own, and whatever else that scope holds is retired.';
+  const warning = { code: 'SQL_CONTINUED_SCOPE', message, file: given };
+  return { scope: location.name, replaces: [scope], warning };
 }
 
 /** What a file or folder is called, whichever directory it was named from. */

@@ -19,7 +19,13 @@ const USAGE_DAYS = 30;
  * The warnings after which the gate has still seen the whole change. Every other problem is a blind
  * spot, so that the code of a new connector, or of a user's own program, cannot go unreported.
  */
-const HARMLESS_CODES = ['DUPLICATE_URI', 'FOLDED_URI', 'DUPLICATE_USAGE', 'TEXT_REPLACED'];
+const HARMLESS_CODES = [
+  'DUPLICATE_URI',
+  'FOLDED_URI',
+  'DUPLICATE_USAGE',
+  'TEXT_REPLACED',
+  'SQL_CONTINUED_SCOPE',
+];
 
 const pager = new Pager('breaking changes', z.tuple([z.string()]));
 

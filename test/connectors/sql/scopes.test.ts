@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder } from '../../support/scratch';
 import { useServer } from '../../support/TestServer';
@@ -31,14 +32,41 @@ async function tablesOf(source) {
   return resources.nodes.map(({ name }) => name).sort();
 }
 
-test('folders of one name keep their own tables, wherever each is copied', async () => {
+test('folders of one name keep their own tables, wherever each is moved', async () => {
   const audit = 'insert into audit (x) values (1);';
-  await importSql('two', folder(create('orders', 'refunds') + audit));
+  const sales = folder(create('orders', 'refunds') + audit);
+  await importSql('two', sales);
   await importSql('two', folder(create('people') + audit));
   expect(await tablesOf('two')).toEqual(['audit', 'orders', 'people', 'refunds']);
 
-  await importSql('two', folder(create('orders')));
+  rmSync(sales, { recursive: true });
+  expect(await importSql('two', folder(create('orders')))).toContain(`the scope "${sales}"`);
   expect(await tablesOf('two')).toEqual(['audit', 'orders', 'people']);
+});
+
+test('two folders that both exist keep their own tables, however alike they are', async () => {
+  await importSql('alike', folder(create('a', 'b', 'sales')));
+  expect(await importSql('alike', folder(create('a', 'b', 'hr')))).toContain('a scope of its own');
+  expect(await tablesOf('alike')).toEqual(['a', 'b', 'hr', 'sales']);
+});
+
+test('a folder is the same one through a link', async () => {
+  const original = folder(create('a', 'gone'));
+  await importSql('linked', original);
+  const link = join(scratchFolder(), 'sql');
+  symlinkSync(original, link);
+  writeFileSync(join(original, 'a.sql'), create('a'));
+  await importSql('linked', link);
+  expect(await tablesOf('linked')).toEqual(['a']);
+});
+
+test('a small folder that shares a table with another repository retires nothing', async () => {
+  const tables = { sales: ['calendar', 'orders', 'refunds'], hr: ['calendar', 'people'] };
+  for (const [name, own] of Object.entries(tables)) {
+    const root = checkout(`git@git.example.com:acme/${name}`, { 'sql/a.sql': create(...own) });
+    await importSql('repos', join(root, 'sql'));
+  }
+  expect(await tablesOf('repos')).toEqual(['calendar', 'orders', 'people', 'refunds']);
 });
 
 test('a folder in git is one scope in every checkout, whatever it holds', async () => {
@@ -61,7 +89,8 @@ describe('a scope that is known by its last name, as the first release stored it
     await importSql('old', folder(create('orders', 'refunds')), '--scope', 'sql');
     await importSql('old', folder(create('people')));
     expect(await tablesOf('old')).toEqual(['orders', 'people', 'refunds']);
-    await importSql('old', folder(create('orders', 'sales')));
+    const changed = folder(create('orders', 'sales'));
+    expect(await importSql('old', changed)).toContain('continues the scope "sql"');
     expect(await tablesOf('old')).toEqual(['orders', 'people', 'sales']);
   });
 
