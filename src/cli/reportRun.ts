@@ -59,7 +59,7 @@ async function judge(run: RunReport, options: RunOptions): Promise<Verdict | und
       () => loadVerdict(client, run.id, filter),
     );
   } catch (error) {
-    // A failed run that left no changes has no verdict. Its report says why it failed.
+    // A run that was cut short has no verdict. Its report says why it failed.
     if (run.error && error instanceof UserError && error.code === 'CONFLICT') return undefined;
     throw error;
   }

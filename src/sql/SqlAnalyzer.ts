@@ -29,10 +29,13 @@ export type Analyze = (request: SqlRequest, signal?: AbortSignal) => Promise<Sql
 
 /**
  * Analyses SQL in worker threads, which start when needed and end when idle. A caller hands the pool
- * only `workers` scripts at a time, and the pool has one thread more than that. So callers take
- * turns, and one with a long list or a slow script leaves a thread for the others.
+ * only `workers` scripts at a time, so callers take turns, and one with a long list or a slow script
+ * leaves a thread for the others. Queries share one caller, and dry runs another. Together those two
+ * hold `workers` + 1 threads at most, and the pool has one more, which is left for uploads.
  */
 export class SqlAnalyzer {
+  /** Like `analyze`, in the queue that all dry runs share. */
+  readonly preview: Analyze;
   private pool?: Piscina<Task, SqlStatement[]>;
   private readonly workers: number;
   private readonly timeLimit: number;
@@ -42,7 +45,9 @@ export class SqlAnalyzer {
   constructor({ workers, timeLimit }: SqlAnalyzerOptions = {}) {
     this.workers = workers ?? Math.min(4, Math.max(1, availableParallelism() - 1));
     this.timeLimit = timeLimit ?? sqlLimits.milliseconds;
-    this.sharedCaller = this.newCaller();
+    const sharedThreads = new Semaphore(this.workers + 1);
+    this.sharedCaller = this.newCaller(sharedThreads);
+    this.preview = this.newCaller(sharedThreads);
   }
 
   /**
@@ -53,16 +58,17 @@ export class SqlAnalyzer {
     return this.sharedCaller(request, signal);
   }
 
-  /** Returns an `analyze` with a queue of its own. */
-  newCaller(): Analyze {
+  /** Returns an `analyze` with a queue of its own. Each of its scripts also takes one of `threads`. */
+  newCaller(threads?: Semaphore): Analyze {
     const turns = new Semaphore(this.workers);
     return async (request, signal) => {
       signal?.throwIfAborted();
       const { closings } = this;
-      const analysis = turns.runExclusive(() => {
+      const work = (): Promise<SqlStatement[]> => {
         if (closings !== this.closings) throw stopped();
         return this.analyzeNow(request, signal);
-      });
+      };
+      const analysis = turns.runExclusive(() => threads?.runExclusive(work) ?? work());
       if (!signal) return analysis;
       return new Promise((resolve, reject) => {
         const listener = addAbortListener(signal, () => reject(signal.reason));
@@ -141,7 +147,7 @@ export class SqlAnalyzer {
       // From the sources too, a thread runs the built script.
       filename: path.resolve(__dirname, '../../dist/sql/worker.js'),
       minThreads: 0,
-      maxThreads: this.workers + 1,
+      maxThreads: this.workers + 2,
       idleTimeout: 20_000,
       resourceLimits: { stackSizeMb: 64, maxOldGenerationSizeMb: 1024 },
     });

@@ -88,13 +88,14 @@ test('a run that is not a finished dry run has no verdict', async () => {
   );
   expect(await refusalOf(openRun)).toContain('until it has finished');
   await server.query(`mutation { abortRun(id: ${openRun.id}, reason: "Stopped.") { id } }`);
-  expect(await refusalOf(openRun)).toMatch(/left no changes to judge.*Stopped/);
+  expect(await refusalOf(openRun)).toMatch(/failed before it had worked out its changes.*Stopped/);
 });
 
-test('the command line reports a failed dry run that has no verdict', async () => {
+test('a dry run that the snapshot guard refuses has a verdict, even with no changes', async () => {
   const flags = ['--source', 'new', '--snapshot', '--dry-run', '--fail-on-impact', '--json'];
   const { code, stdout } = await server.cli(['upload', '-', ...flags], { input: '[]' });
   expect([code, JSON.parse(stdout).error]).toEqual([1, expect.stringContaining('no observation')]);
+  expect(JSON.parse(stdout).gate).toMatchObject({ passed: true, changes: [] });
 });
 
 test('each run in a list has its own verdict', async () => {

@@ -32,3 +32,24 @@ test('the upgrade makes columns of a type that the first release made field-like
     await old.stop();
   }
 });
+
+test("a dry run that the first release's snapshot guard refused has a verdict", async () => {
+  const old = new TestServer({ bin: binOf(folderOf('a5197ee')) });
+  let today: TestServer;
+  try {
+    await old.start();
+    await old.upload('tables', [table('t')]);
+    await old.upload('reports', [table('report', 't')]);
+    const { id, status } = await old.upload('tables', [], { snapshot: true, dryRun: true });
+    expect(status).toBe('FAILED');
+    await old.kill();
+
+    today = new TestServer({ database: old.database });
+    await today.start();
+    const { run } = await today.query(`{ run(id: ${id}) { verdict { outcome } } }`);
+    expect(run.verdict.outcome).toBe('FAILED');
+  } finally {
+    await today?.stop();
+    await old.stop();
+  }
+});

@@ -10,12 +10,22 @@ DROP INDEX "container_hint_resource_id_idx";
 CREATE INDEX "container_hint_resource_id_scope_id_idx" ON "container_hint"("resource_id", "scope_id");
 
 ALTER TABLE "pending_analysis"
-    ADD COLUMN "earlier_run_ids" INTEGER[] DEFAULT ARRAY[]::INTEGER[],
+    ADD COLUMN "sql_run_id" INTEGER,
+    ADD COLUMN "other_run_ids" INTEGER[] DEFAULT ARRAY[]::INTEGER[],
     ADD COLUMN "attempts" INTEGER NOT NULL DEFAULT 0,
     ADD COLUMN "leased_until" TIMESTAMPTZ(3),
+    ADD COLUMN "failures" INTEGER NOT NULL DEFAULT 0,
+    ADD COLUMN "retry_at" TIMESTAMPTZ(3),
+    ADD COLUMN "table_uris" TEXT[] DEFAULT ARRAY[]::TEXT[],
     ADD COLUMN "set_aside_at" TIMESTAMPTZ(3);
+UPDATE "pending_analysis" SET "sql_run_id" = "run_id" WHERE "position" IS NOT NULL;
 CREATE INDEX "pending_analysis_set_aside_at_idx" ON "pending_analysis"("set_aside_at");
 CREATE INDEX "pending_event_set_aside_at_idx" ON "pending_event"("set_aside_at");
+
+-- Until now, only its message told that the snapshot guard had refused a run.
+ALTER TABLE "run" ADD COLUMN "refused" BOOLEAN NOT NULL DEFAULT false;
+UPDATE "run" SET "refused" = true WHERE "status" = 'FAILED' AND "error" LIKE
+    'The snapshot % Nothing was changed. If that is intended, send it again with force (--force).';
 
 -- Mends resources whose type became field-like, or stopped being so, after they were uploaded: their
 -- column facts, and the SQL that reads their tables.

@@ -41,7 +41,7 @@ export class Judgement {
   ) {}
 
   static async of(graph: GraphReader, run: Run, eql?: string): Promise<Judgement> {
-    await requireFinishedDryRun(graph, run);
+    requireFinishedDryRun(run);
     // Checked even when nothing changes, so that a mistake in the filter shows on the first day.
     await readEql(graph, eql);
     return new Judgement(graph, run.id, eql);
@@ -75,26 +75,17 @@ export class Judgement {
   }
 }
 
-/** A run that stored no changes for want of a plan must not pass for one that changes nothing. */
-async function requireFinishedDryRun(graph: GraphReader, run: Run): Promise<void> {
-  const { id, dryRun, status, error } = run;
+/** A run that was cut short must not pass for one that changes nothing, or only some things. */
+function requireFinishedDryRun({ id, dryRun, status, refused, error }: Run): void {
   if (!dryRun) throw new UserError(`Run ${id} is not a dry run, and only those have a verdict.`);
-  if (status === 'SUCCEEDED') return;
-  if (status !== 'FAILED') {
-    throw new UserError(`Dry run ${id} has no verdict until it has finished.`, 'CONFLICT');
-  }
-  // One that only the snapshot guard refused has its changes, and is judged.
-  if (await hasChanges(graph, id)) return;
-  throw new UserError(`Dry run ${id} failed and left no changes to judge. ${error}`, 'CONFLICT');
+  if (status === 'SUCCEEDED' || refused) return;
+  throw new UserError(
+    status === 'FAILED'
+      ? `Dry run ${id} failed before it had worked out its changes. ${error}`
+      : `Dry run ${id} has no verdict until it has finished.`,
+    'CONFLICT',
+  );
 }
-
-const hasChanges = batched(async ({ primary }, runIds: number[]) => {
-  const rows = await primary.query<{ id: number }>(sql`
-    SELECT id FROM unnest(${runIds}::int[]) AS id
-    WHERE EXISTS (SELECT FROM run_change WHERE run_id = id)`);
-  const found = new Set(rows.map(({ id }) => id));
-  return runIds.map((id) => found.has(id));
-});
 
 const loadChanges = oncePerRun(findBreakingChanges);
 

@@ -55,7 +55,7 @@ export const countPendingAnalyses = batched((graph, runIds: number[]) =>
   countByRun(
     graph,
     runIds,
-    sql`(SELECT unnest(earlier_run_ids || run_id) AS run_id FROM pending_analysis) AS it WHERE true`,
+    sql`(SELECT unnest(other_run_ids || run_id) AS run_id FROM pending_analysis) AS it WHERE true`,
   ),
 );
 

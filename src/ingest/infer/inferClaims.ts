@@ -57,10 +57,12 @@ export function inferClaims(
     });
   }
 
-  const incomplete = declared.length === 0 && statements.some((it) => !it.columnsComplete);
+  // A view with no known column is not marked: any name may be a column of it already.
+  const incomplete =
+    created.size > 0 && declared.length === 0 && statements.some((it) => !it.columnsComplete);
   const properties = {
     qualified_code: qualifiedCode(script),
-    incomplete_columns: (incomplete && created.size > 0) || undefined,
+    incomplete_columns: incomplete || undefined,
   };
   const valid = edges.filter(({ from, to }) => !uriFault(from) && !uriFault(to));
   const columns = [...created.values()];

@@ -41,7 +41,7 @@ export async function inferRound(
       .map((view) => ({
         view,
         inference: round.inferences.get(view)!,
-        entry: entries.get(view) ?? { runId, position: null, earlierRunIds: [] },
+        entry: entries.get(view) ?? { runId, position: null },
       }));
     await writeInferences(
       tx,
@@ -50,10 +50,15 @@ export async function inferRound(
     );
     if (stale.size > 0) {
       await tx.execute(sql`
-        UPDATE pending_analysis SET attempts = 0, leased_until = NULL
+        UPDATE pending_analysis SET attempts = 0, failures = 0, leased_until = NULL
         WHERE (resource_id, scope_id) IN (${selectKeys(keys)})`);
+      // This run has its result. What is left belongs to a later run that changed the tables.
       await tx.execute(sql`
-        UPDATE pending_analysis SET earlier_run_ids = array_remove(earlier_run_ids, ${runId}::int)
+        UPDATE pending_analysis SET
+          other_run_ids = CASE WHEN ${runId}::int < run_id
+                               THEN array_remove(other_run_ids, ${runId}::int) ELSE other_run_ids END,
+          position = CASE WHEN coalesce(sql_run_id, run_id) = run_id THEN position END,
+          sql_run_id = NULL
         WHERE (resource_id, scope_id) IN (${selectKeys(kept)})`);
     }
   });

@@ -1,23 +1,35 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { Semaphore } from 'async-mutex';
 import type { Queryable, Transaction } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
+import type { Analyze } from '../../sql/SqlAnalyzer';
 import { groupBy } from '../../util/lists';
 import type { Ingest } from '../Ingest';
 import type { OpenRun } from '../runs/runState';
 import { storedCatalog } from './inferRound';
+import { PreviewedLineage } from './PreviewedLineage';
 import type { Overlay } from './readOverlay';
 import type { KnownTable } from './readTables';
-import { inTurn } from './settleInference';
-import { type Catalog, fitRound, solveRound, VIEWS_PER_ROUND } from './solveRound';
+import { type Catalog, fitRound, inTurn, solveRound, VIEWS_PER_ROUND } from './solveRound';
 import { combine, RoundTooLarge } from './solveViews';
-import { findReaders, keyOf, type ViewKey } from './View';
+import { keyOf, type View, type ViewKey } from './View';
 import { planInferences, reportInferences } from './writeInferences';
 
 /** Tells whether a preview is true of the graph as this transaction sees it, with this overlay. */
 export type PreviewCheck = (tx: Queryable, overlay: unknown) => Promise<boolean>;
 
-export type InSnapshot = <Result>(work: (tx: Transaction) => Promise<Result>) => Promise<Result>;
+export interface Preview {
+  run: OpenRun;
+  overlay: Overlay;
+  /** Aborts once the run has been ended. */
+  ended: AbortSignal;
+  /** Runs a transaction that adds to the run's report, and throws if the run has ended. */
+  report(write: (tx: Transaction) => Promise<void>): Promise<void>;
+}
+
+/** All dry runs share one turn at large rounds, and take none of those that uploads have. */
+const largeRounds = new Semaphore(1);
 
 /**
  * Adds to a dry run's report what inference would, in the same rounds as a real run takes. The plan
@@ -27,9 +39,7 @@ export type InSnapshot = <Result>(work: (tx: Transaction) => Promise<Result>) =>
  */
 export async function previewInference(
   { db, analyzer }: Ingest,
-  run: OpenRun,
-  overlay: Overlay,
-  inSnapshot: InSnapshot,
+  { run, overlay, ended, report }: Preview,
 ): Promise<PreviewCheck> {
   const reads: [Sql, string][] = [];
   const stored: Queryable = {
@@ -40,20 +50,25 @@ export async function previewInference(
     },
   };
   const inferred = new Map<string, KnownTable[]>();
-  const catalog = overlaid(await storedCatalog(stored), overlay, inferred);
-  const positions = new Map(overlay.views.map((view) => [keyOf(view), view.position]));
   const retired = new Set(overlay.retired);
-  const queue = new Map<string, ViewKey>();
-  const enqueue = (keys: ViewKey[]): void => {
-    for (const key of keys) if (!retired.has(keyOf(key))) queue.set(keyOf(key), key);
+  const lineage = new PreviewedLineage(stored, retired);
+  const catalog = overlaid(await storedCatalog(stored), overlay, lineage, inferred);
+  const positions = new Map(overlay.views.map((view) => [keyOf(view), view.position]));
+  /** A view's depth is the number of rounds that led to it, each by queueing the next. */
+  const queue = new Map<string, ViewKey & { depth: number }>();
+  const enqueue = (keys: ViewKey[], depth: number): void => {
+    for (const key of keys) {
+      const id = keyOf(key);
+      if (!retired.has(id) && !queue.has(id)) queue.set(id, { ...key, depth });
+    }
   };
-  enqueue(overlay.readers);
-  enqueue(overlay.views.map((it) => ({ ...it, bytes: Buffer.byteLength(it.sql?.code ?? '') })));
-  /** The views solved so far, by the tables that they mention. The graph lacks their new edges. */
-  const solvedReaders = new Map<string, Map<string, ViewKey>>();
+  enqueue(overlay.views.map(toKey), 0);
+  enqueue(overlay.readers, 0);
 
-  const analyze = analyzer.newCaller();
-  const previewRound = async (keys: ViewKey[]): Promise<void> => {
+  const analyze: Analyze = (request, signal) =>
+    analyzer.preview(request, signal ? AbortSignal.any([signal, ended]) : ended);
+  const previewRound = async (keys: ViewKey[], depth: number): Promise<void> => {
+    ended.throwIfAborted();
     const round = await solveRound(catalog, analyze, keys);
     const views = [...round.inferences.keys()];
     const results = views
@@ -61,11 +76,11 @@ export async function previewInference(
       .map((view, index) => ({
         view,
         inference: round.inferences.get(view)!,
-        entry: { runId: run.id, position: positions.get(keyOf(view)) ?? null, earlierRunIds: [] },
+        entry: { runId: run.id, position: positions.get(keyOf(view)) ?? null },
         scopeId: view.inferredScopeId ?? -1 - index,
       }));
     const again = results.map(({ view }) => view.uri).filter((uri) => inferred.has(uri));
-    await inSnapshot(async (tx) => {
+    await report(async (tx) => {
       if (again.length > 0) {
         await tx.execute(sql`
           DELETE FROM run_change WHERE run_id = ${run.id} AND detail ->> 'view' = ANY(${again})`);
@@ -83,22 +98,21 @@ export async function previewInference(
         fresh.map(({ columns, incomplete }) => ({ columns, incomplete })),
       );
     }
-    if (reshaped.length > 0) enqueue(await findReaders(stored, reshaped));
-    for (const uri of reshaped) enqueue([...(solvedReaders.get(uri)?.values() ?? [])]);
-    for (const { view, mentions } of round.scanned) {
-      const key = queue.get(keyOf(view));
-      queue.delete(keyOf(view));
-      if (!key || !positions.has(keyOf(view))) continue;
-      for (const { uri } of mentions) {
-        solvedReaders.set(uri, (solvedReaders.get(uri) ?? new Map()).set(keyOf(view), key));
-      }
-    }
+    for (const view of views) lineage.record(toKey(view), round.inferences.get(view)!);
+    if (reshaped.length > 0) enqueue(await lineage.readers(reshaped), depth + 1);
+    for (const solved of [...keys, ...views]) queue.delete(keyOf(solved));
   };
 
   for (let most = VIEWS_PER_ROUND; queue.size > 0;) {
-    const keys = fitRound([...queue.values()], most);
-    await inTurn(keys, () => previewRound(keys)).catch((error) => {
-      if (!(error instanceof RoundTooLarge)) throw error;
+    const waiting = [...queue.values()];
+    const [{ depth }] = waiting;
+    // A round takes in whole cycles, so it queues only views downstream of its own. No chain of
+    // rounds can then be longer than the views solved, and checking that makes the loop finite.
+    if (depth > inferred.size + 1)
+      throw new Error('The views of a dry run keep queueing each other.');
+    const keys = fitRound(waiting, most);
+    await inTurn(largeRounds, keys, () => previewRound(keys, depth)).catch((error) => {
+      if (!(error instanceof RoundTooLarge) || keys.length === 1) throw error;
       most = Math.ceil(keys.length / 4);
     });
   }
@@ -114,9 +128,13 @@ export async function previewInference(
 }
 
 /** The stored graph with the plan laid over it, and over that the columns inferred so far. */
-function overlaid(stored: Catalog, overlay: Overlay, inferred: Map<string, KnownTable[]>): Catalog {
+function overlaid(
+  stored: Catalog,
+  overlay: Overlay,
+  lineage: PreviewedLineage,
+  inferred: Map<string, KnownTable[]>,
+): Catalog {
   const planned = new Map(overlay.views.map((view) => [keyOf(view), view]));
-  const retired = new Set(overlay.retired);
   const reshaped = new Map(overlay.reshaped.map((it) => [it.uri, it]));
   const childrenOf = groupBy(overlay.reshaped, (it) => it.parentUri);
   return {
@@ -130,9 +148,7 @@ function overlaid(stored: Catalog, overlay: Overlay, inferred: Map<string, Known
           a.scopeId - b.scopeId,
       );
     },
-    async viewsBetween(uris, reads) {
-      return (await stored.viewsBetween(uris, reads)).filter((it) => !retired.has(keyOf(it)));
-    },
+    viewsBetween: (uris, reads) => lineage.viewsBetween(uris, reads),
     async tables(uris) {
       const tables = await stored.tables(uris);
       const tableAt = (uri: string): KnownTable => {
@@ -149,6 +165,10 @@ function overlaid(stored: Catalog, overlay: Overlay, inferred: Map<string, Known
       return new Map(uris.map((uri) => [uri, tableAt(uri)]));
     },
   };
+}
+
+function toKey({ resourceId, scopeId, uri, sql }: View): ViewKey {
+  return { resourceId, scopeId, uri, bytes: Buffer.byteLength(sql?.code ?? '') };
 }
 
 /** Leaves out resource ids, since those that a plan gives to new URIs shift with every upload. */

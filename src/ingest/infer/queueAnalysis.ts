@@ -12,13 +12,40 @@ export function changedSql({ changed }: Plan): Sql {
     WHERE ${analysed(sql`changed.properties`)} IS DISTINCT FROM ${analysed(sql`stored.properties`)}`;
 }
 
-/** Runs before the planned claims are stored. */
+/**
+ * Runs before the planned claims are stored. Queues the SQL that is new, and drops from the queue
+ * what is retired. Returns how many views the run has to wait for.
+ */
 export async function queueChangedSql(
   tx: Transaction,
   plan: Plan,
   runIds: number[],
 ): Promise<number> {
-  return plan.changed.count && queue(tx, runIds, changedSql(plan));
+  const { sent, changed, removed } = plan;
+  if (removed.count > 0) {
+    await tx.execute(sql`
+      DELETE FROM pending_analysis
+      WHERE (resource_id, scope_id) IN (SELECT resource_id, scope_id FROM ${removed} AS removed)`);
+  }
+  const resent = sent.count && (await awaitResentSql(tx, sent, runIds.at(-1) ?? null));
+  return resent + (changed.count && (await queue(tx, runIds, changedSql(plan))));
+}
+
+/**
+ * A run waits for the queued views that it sends again, and they are due at once. It gets the report
+ * of one that had been set aside.
+ */
+function awaitResentSql(tx: Transaction, sent: Rows, runId: number | null): Promise<number> {
+  const wasAside = sql`set_aside_at IS NOT NULL`;
+  return tx.execute(sql`
+    UPDATE pending_analysis AS pending SET
+      run_id = CASE WHEN ${wasAside} THEN ${runId}::int ELSE run_id END,
+      position = CASE WHEN ${wasAside} THEN sent.position ELSE pending.position END,
+      other_run_ids = CASE WHEN ${wasAside} THEN '{}' ELSE other_run_ids || ${runId}::int END,
+      set_aside_at = NULL, retry_at = NULL
+    FROM ${sent} AS sent
+    WHERE (pending.resource_id, pending.scope_id) = (sent.resource_id, sent.scope_id)
+      AND hash IS NOT NULL`);
 }
 
 /** Runs before the merged resources are stored. */
@@ -33,28 +60,36 @@ export function queueReadersOfChangedColumns(
     FROM ${touched} AS touched LEFT JOIN resource old USING (id) LEFT JOIN ${merged} AS new USING (id)
     WHERE (${touched.count < 1_000} OR EXISTS (SELECT FROM scope WHERE origin = 'inferred'))
       AND ${shape(sql`old`)} IS DISTINCT FROM ${shape(sql`new`)}`;
-  return queueReaders(tx, reshaped, runIds);
+  return queue(tx, runIds, readersOf(reshaped, touched));
 }
 
 export function queueReaders(tx: Transaction, tableIds: Sql, runIds: number[]): Promise<number> {
   return queue(tx, runIds, readersOf(tableIds));
 }
 
-/** Selects the observations whose SQL reads some tables. A table's own SQL counts among them. */
-export function readersOf(tableIds: Sql): Sql {
+/**
+ * Selects the observations whose SQL reads some tables. A table's own SQL counts among them. `named`
+ * gives the URIs of the tables that are not stored yet.
+ */
+export function readersOf(tableIds: Sql, named: Sql = sql`resource`): Sql {
   return sql`
     WITH reshaped AS (${tableIds}), inferred AS (
       SELECT scope_id FROM reshaped JOIN edge ON from_id = id
       WHERE kind = 'lineage' AND closed_revision IS NULL
       UNION SELECT scope_id FROM reshaped JOIN observation ON resource_id = id
     )
-    ${ownersOf(sql`SELECT scope_id FROM inferred`)}`;
+    SELECT resource_id, scope_id, NULL::int AS position
+    FROM (${ownersOf(sql`SELECT scope_id FROM inferred`)}) AS it
+    UNION SELECT resource_id, scope_id, NULL FROM pending_analysis, unnest(table_uris) AS table_uri
+    WHERE set_aside_at IS NOT NULL AND (table_uri IN (
+      SELECT uri FROM reshaped JOIN resource USING (id)
+      UNION ALL SELECT uri FROM reshaped JOIN ${named} AS named USING (id))) IS TRUE`;
 }
 
 /** The observations that some scopes, where they are inferred ones, were inferred from. */
 export function ownersOf(scopeIds: Sql): Sql {
   return sql`
-    SELECT scope.owner_id AS resource_id, owner.id AS scope_id, NULL::int AS position
+    SELECT scope.owner_id AS resource_id, owner.id AS scope_id, scope.id AS inferred_scope_id
     FROM (SELECT DISTINCT * FROM (${scopeIds}) AS ids) AS wanted (id)
     CROSS JOIN LATERAL (SELECT * FROM scope WHERE id = wanted.id OFFSET 0) AS scope
     JOIN scope owner
@@ -64,23 +99,43 @@ export function ownersOf(scopeIds: Sql): Sql {
 }
 
 /**
- * The latest run to queue a view gets its report, and the earlier ones still wait for it. That run
- * need not wait for an analysis that is under way, and new SQL starts with no attempts against it.
+ * Queues observations for all of `runIds` to wait for. Those with a position have new SQL. The run
+ * that changed a view's SQL gets its report, or else the latest run to queue it. A later run need not
+ * wait for an analysis that is under way, and new SQL starts with no attempts against it.
  */
 function queue(tx: Transaction, runIds: number[], observations: Sql): Promise<number> {
-  const isTakenOver = sql`excluded.run_id > pending.run_id OR pending.run_id IS NULL`;
+  const isNewSql = sql`excluded.position IS NOT NULL`;
+  const isTakenOver = sql`${isNewSql} OR excluded.run_id > pending.run_id OR pending.run_id IS NULL`;
   return tx.execute(sql`
-    INSERT INTO pending_analysis AS pending (resource_id, scope_id, position, run_id, earlier_run_ids)
-    SELECT *, ${runIds.at(-1) ?? null}::int, ${runIds.slice(0, -1)}::int[] FROM (${observations}) AS it
+    INSERT INTO pending_analysis AS pending
+      (resource_id, scope_id, position, run_id, sql_run_id, other_run_ids)
+    SELECT *, CASE WHEN position IS NOT NULL THEN run_id END, array_remove(${runIds}::int[], run_id)
+    FROM (SELECT *, ${reportingRun(runIds)} AS run_id FROM (${observations}) AS it) AS it
     ON CONFLICT (resource_id, scope_id) DO UPDATE SET
       run_id = greatest(excluded.run_id, pending.run_id),
-      position = CASE WHEN ${isTakenOver} THEN excluded.position ELSE pending.position END,
-      earlier_run_ids = ARRAY(
-        SELECT DISTINCT id FROM unnest(pending.earlier_run_ids || pending.run_id || ${runIds}::int[]) AS id
-        WHERE id < greatest(excluded.run_id, pending.run_id)),
-      attempts = CASE WHEN excluded.position IS NOT NULL THEN 0
-                      WHEN ${isTakenOver} THEN greatest(pending.attempts - 1, 0) ELSE pending.attempts END,
-      leased_until = CASE WHEN ${isTakenOver} THEN NULL ELSE pending.leased_until END`);
+      sql_run_id = coalesce(excluded.sql_run_id, pending.sql_run_id),
+      position = CASE WHEN ${isNewSql} OR (pending.sql_run_id IS NULL AND (${isTakenOver}))
+                      THEN excluded.position ELSE pending.position END,
+      other_run_ids = ARRAY(
+        SELECT DISTINCT id FROM unnest(pending.other_run_ids || pending.run_id || ${runIds}::int[]) AS id
+        WHERE id IS NOT NULL AND id IS DISTINCT FROM greatest(excluded.run_id, pending.run_id)),
+      attempts = CASE WHEN ${isNewSql} THEN 0
+                      WHEN (${isTakenOver}) AND pending.leased_until IS NOT NULL
+                      THEN greatest(pending.attempts - 1, 0) ELSE pending.attempts END,
+      failures = CASE WHEN ${isNewSql} THEN 0 ELSE pending.failures END,
+      leased_until = CASE WHEN ${isTakenOver} THEN NULL ELSE pending.leased_until END,
+      retry_at = CASE WHEN ${isTakenOver} THEN NULL ELSE pending.retry_at END,
+      set_aside_at = NULL`);
+}
+
+/** The last of the runs. One of the view's own source is preferred, since no other lists its changes. */
+function reportingRun(runIds: number[]): Sql {
+  if (runIds.length < 2) return sql`${runIds[0] ?? null}::int`;
+  return sql`(
+    SELECT id FROM unnest(${runIds}::int[]) WITH ORDINALITY AS waiting (id, rank) LEFT JOIN run USING (id)
+    ORDER BY (run.source_id = (SELECT source_id FROM scope WHERE scope.id = scope_id)) IS TRUE DESC,
+             rank DESC
+    LIMIT 1)`;
 }
 
 /** All that analysis reads of a claim's properties; null for one that is not analysed. */

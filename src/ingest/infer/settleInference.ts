@@ -1,67 +1,91 @@
 import { setTimeout } from 'node:timers/promises';
 import { Semaphore } from 'async-mutex';
+import { DatabaseError } from 'pg';
 import type { Database } from '../../db/Database';
-import { sql, type Sql } from '../../db/sql';
+import { empty, sql, type Sql } from '../../db/sql';
 import { UserError } from '../../model/errors';
 import type { Problem } from '../../model/records';
 import type { Analyze } from '../../sql/SqlAnalyzer';
 import type { Ingest } from '../Ingest';
-import { NO_INFERENCE } from './inferClaims';
-import { inferRound } from './inferRound';
-import { fitRound, VIEWS_PER_ROUND } from './solveRound';
-import { RoundTooLarge } from './solveViews';
-import { findViews, readViews, selectKeys, type ViewKey } from './View';
-import { readQueueEntries, writeInferences } from './writeInferences';
+import { insertProblems } from '../runs/batchStatements';
+import { inferRound, storedCatalog } from './inferRound';
+import { setAside } from './setAside';
+import { fitRound, inTurn, tablesOf, VIEWS_PER_ROUND } from './solveRound';
+import { RoundTooLarge, scanView } from './solveViews';
+import { findViews, selectKeys, type ViewKey } from './View';
 
 /**
- * The most views in a round, by how often they have been attempted. Nobody knows which view made a
- * round fail or ended the server, so rounds shrink until it has failed alone, twice.
+ * The most views in a round, by how many attempts count against them. Nobody knows which view's
+ * results Postgres refused, or which one ended the server, so rounds shrink until it has done so
+ * alone, twice. It is then set aside.
  */
 const ROUND_SIZES = [VIEWS_PER_ROUND, 50, 1, 1];
+/** Postgres refuses the data itself: a bad value, a broken constraint, a limit of its own. */
+const DATA_SQLSTATES = /^(22|23|54)/;
+/** A limit on time, memory or temporary files, which a smaller round may stay within. */
+const LIMIT_SQLSTATES = /^(57014|55P03|53200|53400)/;
+/** After so many single views have failed in a row, the cause is taken to be common to all. */
+const MOST_LONE_FAILURES = 3;
+
 const LEASE = '10 seconds';
 const RENEWAL_MILLISECONDS = 2_000;
 const POLL_MILLISECONDS = 100;
 
-const SET_ASIDE: Problem = {
-  severity: 'WARNING',
-  code: 'SQL_SET_ASIDE',
-  message:
-    `The analysis failed ${ROUND_SIZES.length} times, so nothing is inferred from this SQL. ` +
-    'To have it tried again, upload it with any change to the SQL, such as a comment.',
-};
+const IS_DUE = sql`set_aside_at IS NULL AND coalesce(retry_at <= now(), true)`;
+const COUNT_FAILURE = sql`failures = failures + 1`;
+/** The first retry comes at once, and the next ones after 1, 4, 9 and at most 300 seconds. */
+const POSTPONE = sql`${COUNT_FAILURE}, retry_at = now() + least(failures ^ 2, 300) * interval '1 second'`;
 
-/** Rounds of many views share these turns, which bounds their memory. Small ones need none. */
 const largeRounds = new Semaphore(2);
-const SMALL_ROUND = { views: 20, bytes: 100_000 };
 
 /** The runs that this process is settling. Null stands for analysis that no run called for. */
-const settling = new Map<number | null, Promise<void>>();
-/** Views whose attempt failed through no fault of theirs, and is yet to be taken back. */
-const refunds: ViewKey[][] = [];
+const settling = new Map<number | null, Promise<unknown>>();
+/** Changes to the queue after a failure. They wait here while the database is out of reach. */
+const corrections: { keys: ViewKey[]; assignments: Sql }[] = [];
 
-/** Waits for the analysis that a run called for and no other, and counts it as a part of the run. */
+/**
+ * Waits for the analysis that a run called for and no other, and counts it as a part of the run. If
+ * some of it has to be postponed, the run's report says so.
+ */
 export async function settleRun(ingest: Ingest, runId: number): Promise<void> {
-  await settle(ingest, runId);
-  await ingest.db.execute(sql`
+  const { db } = ingest;
+  const failure = await settle(ingest, runId);
+  const [run] = await db.query<{ postponed: number }>(sql`
     UPDATE run SET finished_at = greatest(clock_timestamp(), (SELECT at FROM revision))
-    WHERE id = ${runId}`);
+    WHERE id = ${runId}
+    RETURNING (SELECT count(*)::int FROM pending_analysis WHERE ${awaitedBy(runId)}) AS postponed`);
+  if (!run?.postponed) return;
+  const problem: Problem = {
+    severity: 'WARNING',
+    code: 'SQL_POSTPONED',
+    message:
+      `The SQL of ${run.postponed} of the views could not be analysed yet, so their lineage is ` +
+      'missing or out of date. The server keeps trying. ' +
+      (failure instanceof UserError ? failure.message : 'Its log gives the cause.'),
+  };
+  await db.execute(insertProblems(sql`SELECT ${runId}::int, 0`, [problem]));
 }
 
 /** Waits for the analysis that a change of settings or types called for. */
-export function settleWithoutRun(ingest: Ingest): Promise<void> {
-  return settle(ingest, null);
+export async function settleWithoutRun(ingest: Ingest): Promise<void> {
+  await settle(ingest, null);
 }
 
-/** Works through what nobody is analysing, such as the queue that a stopped server left. */
+/** Works through what nobody is analysing: what was postponed, or what a stopped server left. */
 export async function settleInference(ingest: Ingest): Promise<void> {
-  const runs = await ingest.db.query<{ id: number | null }>(sql`
-    SELECT run_id AS id FROM pending_analysis GROUP BY run_id
-    HAVING bool_and(${isFree(ingest.db)}) ORDER BY min(attempts), run_id`);
-  for (const { id } of runs) if (!settling.has(id)) await settle(ingest, id);
+  const { db, log } = ingest;
+  await correctQueue(db);
+  const runs = await db.query<{ id: number | null }>(sql`
+    SELECT run_id AS id FROM pending_analysis WHERE ${IS_DUE} GROUP BY run_id
+    HAVING bool_and(${isFree(db)}) ORDER BY min(failures), min(attempts), run_id`);
+  for (const { id } of runs) {
+    if (settling.has(id)) continue;
+    await settle(ingest, id).catch((err) => logFailure(log, id, err));
+  }
 }
 
-function settle(ingest: Ingest, runId: number | null): Promise<void> {
-  const work = (): Promise<void> => workThrough(ingest, runId);
+function settle(ingest: Ingest, runId: number | null): Promise<unknown> {
+  const work = (): Promise<unknown> => workThrough(ingest, runId);
   const turn = (settling.get(runId) ?? Promise.resolve()).then(work, work).finally(() => {
     if (settling.get(runId) === turn) settling.delete(runId);
   });
@@ -69,57 +93,79 @@ function settle(ingest: Ingest, runId: number | null): Promise<void> {
   return turn;
 }
 
-async function workThrough(ingest: Ingest, runId: number | null): Promise<void> {
+/**
+ * Analyses a run's views until none is due, and returns the last failure if there was one.
+ *
+ * A failure that is not known to be a view's fault, such as a time limit or a missing right, counts
+ * against none. The next round is smaller, and starts with the views that have failed least. A view
+ * that fails alone is postponed. An outage, such as a full disk, is thrown.
+ */
+async function workThrough(ingest: Ingest, runId: number | null): Promise<unknown> {
   const { db, log } = ingest;
   const analyze = ingest.analyzer.newCaller();
-  const awaited =
-    runId === null
-      ? sql`run_id IS NULL`
-      : sql`(run_id = ${runId} OR ${runId} = ANY(earlier_run_ids))`;
-  let most = VIEWS_PER_ROUND;
-  for (;;) {
-    await refundAttempts(db);
-    const [{ waiting, attempts }] = await db.query<{
-      waiting: boolean;
-      attempts: number | null;
-    }>(sql`
-      SELECT count(*) > 0 AS waiting, min(attempts) FILTER (WHERE ${isFree(db)}) AS attempts
-      FROM pending_analysis WHERE ${awaited}`);
-    if (!waiting) return;
-    if (attempts === null) {
+  const awaited = sql`${awaitedBy(runId)} AND ${IS_DUE}`;
+  const free = sql`${awaited} AND ${isFree(db)}`;
+  let fitting = VIEWS_PER_ROUND;
+  let most: number | undefined;
+  let failure: unknown;
+  for (let loneFailures = 0; loneFailures < MOST_LONE_FAILURES;) {
+    await correctQueue(db);
+    const [next] = await db.query<{ isFree: boolean; failures: number; attempts: number }>(sql`
+      SELECT ${isFree(db)} AS "isFree", failures, attempts FROM pending_analysis
+      WHERE ${awaited} ORDER BY 1 DESC, 2, 3 LIMIT 1`);
+    if (!next) return failure;
+    if (!next.isFree) {
       await setTimeout(POLL_MILLISECONDS);
       continue;
     }
-    const due = sql`${awaited} AND attempts = ${attempts} AND ${isFree(db)}`;
-    const size = Math.min(most, ROUND_SIZES[attempts] ?? 1);
-    const first = sql`SELECT * FROM pending_analysis WHERE ${due} ORDER BY 1, 2 LIMIT ${size}`;
+    most ??= Math.max(1, VIEWS_PER_ROUND / 4 ** next.failures);
+    const due = sql`${free} AND attempts = ${next.attempts}`;
+    const size = Math.ceil(Math.min(most, fitting, ROUND_SIZES[next.attempts] ?? 1));
+    const first = sql`
+      SELECT * FROM pending_analysis WHERE ${due} ORDER BY failures, resource_id, scope_id LIMIT ${size}`;
     const keys = fitRound(await findViews(db, first));
-    if (attempts >= ROUND_SIZES.length) {
-      await setAside(ingest, keys);
-      continue;
-    }
     try {
-      await inTurn(keys, () => attempt(db, analyze, keys, due, runId));
-    } catch (err) {
-      if (err instanceof RoundTooLarge) most = Math.ceil(keys.length / 4);
-      else if (err instanceof UserError) throw err;
-      else log?.warn({ err, runId }, 'Could not analyse queued SQL. It will be tried again.');
+      if (next.attempts >= ROUND_SIZES.length) await setAside(ingest, keys, ROUND_SIZES.length);
+      else await inTurn(largeRounds, keys, () => attempt(ingest, analyze, keys, due, runId));
+      [most, loneFailures] = [most * 2, 0];
+    } catch (error) {
+      if (error instanceof RoundTooLarge) {
+        fitting = keys.length / 4;
+        continue;
+      }
+      const isAlone = keys.length <= 1;
+      await correct(db, keys, isAlone || isOutage(error) ? POSTPONE : COUNT_FAILURE);
+      if (isOutage(error)) throw error;
+      logFailure(log, runId, error);
+      [failure, most] = [error, Math.max(1, keys.length / 4)];
+      if (isAlone) loneFailures++;
     }
   }
+  await db.execute(sql`UPDATE pending_analysis SET ${POSTPONE} WHERE ${unlocked(free)}`);
+  return failure;
 }
 
-export function inTurn<Result>(keys: ViewKey[], work: () => Promise<Result>): Promise<Result> {
-  const bytes = keys.reduce((sum, it) => sum + it.bytes, 0);
-  const isSmall = keys.length <= SMALL_ROUND.views && bytes <= SMALL_ROUND.bytes;
-  return isSmall ? work() : largeRounds.runExclusive(work);
+function awaitedBy(runId: number | null): Sql {
+  return runId === null
+    ? sql`run_id IS NULL`
+    : sql`(run_id = ${runId} OR ${runId} = ANY(other_run_ids))`;
+}
+
+function isOutage(error: unknown): boolean {
+  if (!(error instanceof UserError)) return false;
+  return !(error.cause instanceof DatabaseError && LIMIT_SQLSTATES.test(error.cause.code ?? ''));
+}
+
+function logFailure(log: Ingest['log'], runId: number | null, err: unknown): void {
+  log?.warn({ err, runId }, 'Could not analyse queued SQL. It will be tried again.');
 }
 
 /**
- * Counts an attempt before making it, so that one which ends the server counts too. It is taken back
- * if the database is lost, the server is told to stop, or the round only has to be smaller.
+ * Counts an attempt before making it, so that one which ends the server counts too. The count also
+ * stands if Postgres refuses the results. Any other failure takes it back, and is thrown.
  */
 async function attempt(
-  db: Database,
+  { db, log }: Ingest,
   analyze: Analyze,
   wanted: ViewKey[],
   due: Sql,
@@ -135,30 +181,45 @@ async function attempt(
   try {
     await inferRound(db, analyze, taken, runId);
   } catch (error) {
-    if (error instanceof UserError || error instanceof RoundTooLarge) {
-      refunds.push(taken);
-      await refundAttempts(db).catch(() => {});
-    } else {
-      await updateQueue(db, taken, sql`leased_until = NULL`);
+    if (!(error instanceof DatabaseError && DATA_SQLSTATES.test(error.code ?? ''))) {
+      await correct(db, taken, sql`attempts = greatest(attempts - 1, 0), leased_until = NULL`);
+      throw error;
     }
-    throw error;
+    logFailure(log, runId, error);
+    const uris = taken.length === 1 && (await findTables(db, analyze, taken).catch(() => false));
+    await correct(
+      db,
+      taken,
+      sql`leased_until = NULL ${uris ? sql`, table_uris = ${uris}` : empty}`,
+    );
   } finally {
     clearInterval(timer);
   }
 }
 
-async function refundAttempts(db: Database): Promise<void> {
-  for (let keys; (keys = refunds.pop());) {
+async function findTables(db: Database, analyze: Analyze, keys: ViewKey[]): Promise<string[]> {
+  const catalog = await storedCatalog(db);
+  const [view] = await catalog.views(keys);
+  return tablesOf(await scanView(analyze, view, catalog.rewriteUri));
+}
+
+async function correct(db: Database, keys: ViewKey[], assignments: Sql): Promise<void> {
+  corrections.push({ keys, assignments });
+  await correctQueue(db).catch(() => {});
+}
+
+async function correctQueue(db: Database): Promise<void> {
+  for (let next; (next = corrections.shift());) {
     try {
-      await updateQueue(db, keys, sql`attempts = greatest(attempts - 1, 0), leased_until = NULL`);
+      await updateQueue(db, next.keys, next.assignments);
     } catch (error) {
-      refunds.push(keys);
+      corrections.push(next);
       throw error;
     }
   }
 }
 
-/** Returns the views that it updated. It skips those that a writer holds, so it cannot deadlock. */
+/** Returns the views that it updated. */
 async function updateQueue(
   db: Database,
   keys: ViewKey[],
@@ -167,35 +228,20 @@ async function updateQueue(
 ): Promise<ViewKey[]> {
   const rows = await db.query<{ ids: string }>(sql`
     UPDATE pending_analysis SET ${assignments}
-    WHERE (resource_id, scope_id) IN (
-      SELECT resource_id, scope_id FROM pending_analysis
-      WHERE (resource_id, scope_id) IN (${selectKeys(keys)}) AND ${condition} FOR UPDATE SKIP LOCKED)
+    WHERE ${unlocked(sql`(resource_id, scope_id) IN (${selectKeys(keys)}) AND ${condition}`)}
     RETURNING resource_id || ' ' || scope_id AS ids`);
   const updated = new Set(rows.map(({ ids }) => ids));
   return keys.filter((it) => updated.has(`${it.resourceId} ${it.scopeId}`));
+}
+
+/** Chooses rows to update. It skips those that a writer holds, so that it cannot deadlock. */
+function unlocked(condition: Sql): Sql {
+  return sql`(resource_id, scope_id) IN (
+    SELECT resource_id, scope_id FROM pending_analysis WHERE ${condition} FOR UPDATE SKIP LOCKED)`;
 }
 
 /** The embedded database has one server, so a lease from before its start is void. */
 function isFree(db: Database): Sql {
   const isVoid = sql`leased_until < ${new Date(performance.timeOrigin)}::timestamptz + ${LEASE}::interval`;
   return sql`coalesce(${db.embedded ? isVoid : sql`leased_until < now()`}, true)`;
-}
-
-/** Gives up on views. What was inferred from their earlier SQL goes, and a warning says why. */
-async function setAside({ db, log }: Ingest, keys: ViewKey[]): Promise<void> {
-  const inference = { ...NO_INFERENCE, problems: [SET_ASIDE] };
-  const uris = await db.write(async (tx) => {
-    const failed = await findViews(
-      tx,
-      sql`
-        SELECT * FROM pending_analysis
-        WHERE (resource_id, scope_id) IN (${selectKeys(keys)}) AND attempts >= ${ROUND_SIZES.length}`,
-    );
-    const views = await readViews(tx, failed);
-    const entries = await readQueueEntries(tx, views);
-    const results = [...entries].map(([view, entry]) => ({ view, inference, entry }));
-    await writeInferences(tx, results, views);
-    return views.map(({ uri }) => uri);
-  });
-  for (const uri of uris) log?.warn({ uri, code: SET_ASIDE.code }, SET_ASIDE.message);
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Semaphore } from 'async-mutex';
 import type { Analyze } from '../../sql/SqlAnalyzer';
 import type { Inference } from './inferClaims';
 import type { KnownTable } from './readTables';
@@ -27,6 +28,7 @@ export interface Round {
 }
 
 export const VIEWS_PER_ROUND = 2_000;
+const SMALL_ROUND = { views: 20, bytes: 100_000 };
 const BYTES_PER_ROUND = 4_000_000;
 /** Of columns read, and of columns and edges found. */
 const ITEMS_PER_ROUND = 200_000;
@@ -37,6 +39,17 @@ export function fitRound(keys: ViewKey[], most = VIEWS_PER_ROUND): ViewKey[] {
   return keys
     .slice(0, most)
     .filter((it, index) => (bytes += it.bytes) <= BYTES_PER_ROUND || !index);
+}
+
+/** Large rounds wait for one of `turns`, which bounds their memory. Small ones need none. */
+export function inTurn(
+  turns: Semaphore,
+  keys: ViewKey[],
+  round: () => Promise<void>,
+): Promise<void> {
+  const bytes = keys.reduce((sum, it) => sum + it.bytes, 0);
+  const isSmall = keys.length <= SMALL_ROUND.views && bytes <= SMALL_ROUND.bytes;
+  return isSmall ? round() : turns.runExclusive(round);
 }
 
 /**

@@ -4,6 +4,7 @@ import { uriFault } from '../../model/uri';
 import type { Analyze } from '../../sql/SqlAnalyzer';
 import type { TableName } from '../../sql/types';
 import { groupBy } from '../../util/lists';
+import { findComponents } from './findComponents';
 import { inferClaims, type Inference, NO_INFERENCE } from './inferClaims';
 import type { KnownColumn, KnownTable } from './readTables';
 import type { View } from './View';
@@ -43,23 +44,36 @@ export async function solveViews(
     return inference;
   };
 
-  const due = new Set(views);
-  const isReady = (view: ScannedView): boolean =>
-    reads(view).every((uri) => !viewsOf.get(uri)?.some((upstream) => due.has(upstream)));
-  // Around a cycle, columns travel one view a wave. This many waves are more than enough.
-  for (let cyclicWaves = views.length + 2; due.size > 0 && cyclicWaves > 0;) {
-    let wave = [...due].filter(isReady);
-    if (wave.length === 0) [wave, cyclicWaves] = [[...due], cyclicWaves - 1];
-    const inferences = await Promise.all(wave.map(solve));
-    for (const view of wave) due.delete(view);
-    wave.forEach(({ view }, index) => {
-      const before = tableAt(view.uri);
-      results.set(view, inferences[index]);
-      if (isDeepStrictEqual(tableAt(view.uri), before)) return;
-      for (const { reader } of readingsOf.get(view.uri) ?? []) due.add(reader);
-    });
+  // Columns travel around a cycle one view a wave. They need not come to rest: views that select *
+  // from each other can pass two orders of the same columns round for ever. So the waves are counted.
+  // The count depends on the cycle alone, which keeps the result the same in any round.
+  const solveComponent = async (uris: string[]): Promise<void> => {
+    const members = new Set(uris.flatMap((uri) => viewsOf.get(uri)!));
+    let wave = [...members];
+    for (let left = 2 * members.size + 2; left > 0 && wave.length > 0; left--) {
+      const inferences = await Promise.all(wave.map(solve));
+      const before = new Map(wave.map(({ view }) => [view.uri, tableAt(view.uri)]));
+      wave.forEach(({ view }, index) => results.set(view, inferences[index]));
+      const readers = [...before]
+        .filter(([uri, table]) => !isDeepStrictEqual(tableAt(uri), table))
+        .flatMap(([uri]) => readingsOf.get(uri)?.map(({ reader }) => reader) ?? []);
+      wave = [...new Set(readers)].filter((it) => members.has(it));
+    }
+  };
+
+  const upstreamOf = (uri: string): string[] =>
+    viewsOf
+      .get(uri)!
+      .flatMap(reads)
+      .filter((it) => viewsOf.has(it));
+  const solved = new Map<string, Promise<void>>();
+  for (const uris of findComponents(viewsOf.keys(), upstreamOf)) {
+    const upstream = uris.flatMap(upstreamOf).flatMap((uri) => solved.get(uri) ?? []);
+    const solving = Promise.all(upstream).then(() => solveComponent(uris));
+    for (const uri of uris) solved.set(uri, solving);
   }
-  return { inferences: results, tableAt };
+  await Promise.all(solved.values());
+  return { inferences: new Map(views.map(({ view }) => [view, results.get(view)!])), tableAt };
 }
 
 async function analyse(

@@ -16,7 +16,10 @@ export interface QueueEntry {
   /** The run to report to, and the observation's position in it. */
   runId: number | null;
   position: number | null;
-  earlierRunIds: number[];
+  /** The runs that wait for it, which may include that one. */
+  waitingRunIds?: number[];
+  /** No result has been stored since its SQL changed. */
+  hasNewSql?: boolean;
 }
 
 export interface Result {
@@ -34,13 +37,18 @@ const NO_RUN = 0;
 /** What inference changes is listed from here on, after all that the run itself changes. */
 const FIRST_INFERRED_POSITION = 1_000_000_000;
 
+const PROBLEM_PREFIX = 'In raw_code: ';
+/** Tells inference's problems from the uploader's own, which may have the same codes. */
+export const FROM_INFERENCE = sql`starts_with(message, ${PROBLEM_PREFIX})`;
+
 export async function readQueueEntries(
   db: Queryable,
   views: View[],
 ): Promise<Map<View, QueueEntry>> {
   const rows = await db.query<QueueEntry & { resourceId: number; scopeId: number }>(sql`
-    SELECT resource_id AS "resourceId", scope_id AS "scopeId", run_id AS "runId", position,
-           earlier_run_ids AS "earlierRunIds"
+    SELECT resource_id AS "resourceId", scope_id AS "scopeId", position,
+           coalesce(sql_run_id, run_id) AS "runId", sql_run_id IS NOT NULL AS "hasNewSql",
+           array_remove(other_run_ids || run_id, NULL) AS "waitingRunIds"
     FROM pending_analysis JOIN (${selectKeys(views)}) AS chosen USING (resource_id, scope_id)`);
   const byIds = new Map(views.map((view) => [`${view.resourceId} ${view.scopeId}`, view]));
   return new Map(rows.map((row) => [byIds.get(`${row.resourceId} ${row.scopeId}`)!, row]));
@@ -75,12 +83,18 @@ export async function writeInferences(
     WHERE id = ANY(${[...byRun.keys()]}::int[]) ORDER BY id`);
   for (const run of runs) await reportInferences(tx, plan, run, byRun.get(run.id)!);
 
-  const waiting = new Set(results.flatMap(({ entry }) => [...entry.earlierRunIds, entry.runId]));
-  const runIds = [...waiting].filter((id) => id !== null).sort((a, b) => a - b);
-  await writeChanges(tx, plan, runIds);
+  await writeChanges(tx, plan, waitersOf(results.map(({ entry }) => entry)));
   // Last, since writing queues the readers of changed columns, and these have been solved together.
   await tx.execute(sql`
     DELETE FROM pending_analysis WHERE (resource_id, scope_id) IN (${selectKeys(settled)})`);
+}
+
+/** The runs that wait for some views. Those that get their reports come last. */
+export function waitersOf(entries: QueueEntry[]): number[] {
+  const reporting = new Set(entries.flatMap(({ runId }) => runId ?? []));
+  const waiting = new Set(entries.flatMap(({ waitingRunIds = [] }) => waitingRunIds));
+  const others = [...waiting].filter((id) => !reporting.has(id));
+  return [others, [...reporting]].flatMap((ids) => ids.sort((a, b) => a - b));
 }
 
 export async function planInferences(tx: Transaction, results: PlacedResult[]): Promise<Plan> {
@@ -129,15 +143,19 @@ export async function reportInferences(
 }
 
 /** As warnings, since the observations have landed. They replace those of an earlier round. */
-async function reportProblems(tx: Transaction, runId: number, results: Result[]): Promise<void> {
+export async function reportProblems(
+  tx: Transaction,
+  runId: number,
+  results: Result[],
+): Promise<void> {
   await tx.execute(sql`
-    DELETE FROM run_problem WHERE run_id = ${runId} AND starts_with(code, 'SQL_')
+    DELETE FROM run_problem WHERE run_id = ${runId} AND ${FROM_INFERENCE}
       AND uri = ANY(${results.map(({ view }) => view.uri)})`);
   const problems = results.flatMap(({ view: { uri }, inference, entry }) =>
     inference.problems.map(({ code, message }): Problem => ({
       severity: 'WARNING',
       code,
-      message: `In raw_code: ${message}`,
+      message: PROBLEM_PREFIX + message,
       index: entry.position ?? undefined,
       uri,
     })),

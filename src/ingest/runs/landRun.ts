@@ -8,12 +8,13 @@ import { type Retirement, type Plan, planChanges } from '../apply/planChanges';
 import { reportChanges, type RunCounts, snapshotRefusal } from '../apply/reportChanges';
 import { discardBatches } from '../apply/unpackBatches';
 import { writeChanges } from '../apply/writeChanges';
-import { type PreviewCheck, previewInference } from '../infer/previewInference';
+import { type Preview, type PreviewCheck, previewInference } from '../infer/previewInference';
 import { OVERLAY_LIMITS, readOverlay } from '../infer/readOverlay';
 import { settleRun } from '../infer/settleInference';
+import { FROM_INFERENCE } from '../infer/writeInferences';
 import type { Ingest } from '../Ingest';
 import { insertProblems } from './batchStatements';
-import { failingOnError, type OpenRun, readOpenRun, whileLeased } from './runState';
+import { failingOnError, type OpenRun, readOpenRun, whileLeased, whileOpen } from './runState';
 
 /** What the caller adds to the transaction that applies a run. */
 interface RunSteps {
@@ -85,6 +86,8 @@ const NOT_PREVIEWED: Problem = {
  */
 function dryRun(ingest: Ingest, runId: number, steps: RunSteps): Promise<void> {
   const { db } = ingest;
+  const report: Preview['report'] = (write) =>
+    inSnapshot(db, (tx) => readOpenRun(tx, runId, 'lock').then(() => write(tx)));
   return dryRuns.runExclusive(async () => {
     let prepared: Retirement | undefined;
     let holds: PreviewCheck | undefined;
@@ -111,7 +114,9 @@ function dryRun(ingest: Ingest, runId: number, steps: RunSteps): Promise<void> {
       }
       const { run, retirement, overlay } = unfinished;
       prepared = retirement;
-      holds = await previewInference(ingest, run, overlay, (work) => inSnapshot(db, work));
+      holds = await whileOpen(db, runId, (ended) =>
+        previewInference(ingest, { run, overlay, ended, report }),
+      );
     }
   });
 }
@@ -135,8 +140,7 @@ async function inSnapshot<Result>(
 
 async function dropPreview(tx: Transaction, runId: number): Promise<void> {
   await tx.execute(sql`DELETE FROM run_change WHERE run_id = ${runId}`);
-  await tx.execute(sql`
-    DELETE FROM run_problem WHERE run_id = ${runId} AND starts_with(message, 'In raw_code: ')`);
+  await tx.execute(sql`DELETE FROM run_problem WHERE run_id = ${runId} AND ${FROM_INFERENCE}`);
 }
 
 interface Review {
@@ -175,7 +179,7 @@ async function endRun(tx: Transaction, run: OpenRun, review: Review): Promise<vo
   await discardBatches(tx, run.id);
   await tx.execute(sql`
     UPDATE run SET
-      status = ${refusal ? 'FAILED' : 'SUCCEEDED'}, error = ${refusal},
+      status = ${refusal ? 'FAILED' : 'SUCCEEDED'}, error = ${refusal}, refused = ${refusal !== null},
       finished_at = greatest(clock_timestamp(), (SELECT at FROM revision)),
       (created, updated, unchanged, removed) = (${created}, ${updated}, ${unchanged}, ${removed})
     WHERE id = ${run.id}`);

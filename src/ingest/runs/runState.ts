@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
 import type { Database, Queryable } from '../../db/Database';
 import { empty, sql, type Sql } from '../../db/sql';
 import { UserError } from '../../model/errors';
@@ -102,6 +104,32 @@ export async function whileLeased<Result>(
   }
 }
 
+const WATCH_MILLISECONDS = 500;
+
+/** Gives `work` a signal that aborts soon after the run is ended, on whichever server. */
+export async function whileOpen<Result>(
+  db: Database,
+  runId: number,
+  work: (ended: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const ended = new AbortController();
+  const done = new AbortController();
+  setMaxListeners(0, ended.signal);
+  const watch = async (): Promise<void> => {
+    const isOpen = sql`SELECT FROM run WHERE id = ${runId} AND status = 'RUNNING'`;
+    do await setTimeout(WATCH_MILLISECONDS, undefined, { signal: done.signal });
+    while ((await db.query(isOpen)).length > 0);
+    ended.abort(runHasEnded(runId));
+  };
+  // Without the watch, the work still learns of the end when it next locks the run.
+  watch().catch(() => {});
+  try {
+    return await work(ended.signal);
+  } finally {
+    done.abort();
+  }
+}
+
 export async function abortRun({ db }: Ingest, runId: number, reason: string): Promise<void> {
   await readOpenRun(db, runId);
   await failRun(db, runId, reason);
@@ -135,11 +163,17 @@ export async function failingOnError<Result>(
   }
 }
 
-/** The second statement also sees a batch that was stored while the first waited for its lock. */
+/**
+ * The later statements also see what was stored while the first waited for its lock: a batch, or the
+ * part of a dry run's changes that its preview had found.
+ */
 async function failRuns(db: Database, chosen: Sql, reason: string): Promise<void> {
-  await db.execute(sql`
+  const failed = await db.query<{ id: number }>(sql`
     UPDATE run SET status = 'FAILED', error = ${toStorable(reason)}, finished_at = now()
-    WHERE id IN (SELECT id FROM run WHERE status = 'RUNNING' AND ${chosen})`);
+    WHERE id IN (SELECT id FROM run WHERE status = 'RUNNING' AND ${chosen}) RETURNING id`);
+  if (failed.length > 0) {
+    await db.execute(sql`DELETE FROM run_change WHERE run_id = ANY(${failed.map(({ id }) => id)})`);
+  }
   await db.execute(sql`
     DELETE FROM staged_batch
     WHERE NOT EXISTS (SELECT FROM run WHERE id = run_id AND status = 'RUNNING')`);
