@@ -5,7 +5,7 @@ import type { TestServer } from '../support/TestServer';
 const AWKWARD = 'tab\t "quote" \\N \\ {a,b} NULL é 日本 😀 \u2028 line\r\nbreak';
 const URIS = ['raw', 'orders', 'orders.column.id', 'report', 'gone', 'team', 'ann', 'awkward'];
 
-/** Stores some of everything, and answers a moment whose graph differs from the last. */
+/** Stores some of everything, and returns a moment whose graph differs from the last. */
 export async function fillGraph(server: TestServer): Promise<string> {
   await server.query(`mutation {
     registerResourceType(type: "campaign", description: "Ads") { type }

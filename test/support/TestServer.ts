@@ -91,7 +91,7 @@ export class TestServer {
     return list.nodes.map((node) => node.uri).sort();
   }
 
-  /** Answers the report, with `problems` as a plain list. */
+  /** Returns the report, with `problems` as a plain list. */
   async upload(source: string, observations: unknown[], options = {}) {
     const { run } = await this.query(
       `mutation ($source: String!, $observations: [JSON]!, $snapshot: Boolean, $scopes: [String!],

@@ -19,7 +19,7 @@ export function spawnHeadwater(args: string[], env = {}, bin = BIN) {
   return { child, output, ended };
 }
 
-/** Runs a command to its end, and answers its exit code and output. */
+/** Runs a command to its end, and returns its exit code and output. */
 export function headwater(args: string[], { input = '' as string | Buffer, env = {} } = {}) {
   const { child, ended } = spawnHeadwater(args, env);
   child.stdin.on('error', () => {}).end(input);

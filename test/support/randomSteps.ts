@@ -59,7 +59,7 @@ export function applyToModel(model: GraphModel, step) {
   else model.configure(step.source, step.priority);
 }
 
-/** Answers the run's report, if the step makes a run. */
+/** Returns the run's report, if the step makes a run. */
 export async function applyToServer(server: TestServer, { source, ...step }) {
   const { observations, usage, deletes, priority, snapshot, scopes } = step;
   if (observations) return server.upload(source, observations, { snapshot, scopes, force: true });

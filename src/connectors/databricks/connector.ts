@@ -7,20 +7,16 @@ const seconds = z
   .refine((value) => value > 0, 'It should be a number above 0.');
 
 const options = z.object({
-  host: z
-    .string()
-    .meta({
-      value: 'host',
-      env: 'DATABRICKS_HOST',
-      description: "the workspace's host name or URL",
-    }),
-  warehouseId: z
-    .string()
-    .meta({
-      value: 'id',
-      env: 'DATABRICKS_WAREHOUSE_ID',
-      description: 'the SQL warehouse that runs the queries',
-    }),
+  host: z.string().meta({
+    value: 'host',
+    env: 'DATABRICKS_HOST',
+    description: "the workspace's host name or URL",
+  }),
+  warehouseId: z.string().meta({
+    value: 'id',
+    env: 'DATABRICKS_WAREHOUSE_ID',
+    description: 'the SQL warehouse that runs the queries',
+  }),
   workspaceName: z
     .string()
     .optional()

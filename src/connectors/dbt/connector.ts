@@ -12,13 +12,11 @@ const schemaPair = z
 const text = z.string().optional();
 
 const options = z.object({
-  path: z
-    .string()
-    .meta({
-      positional: true,
-      value: 'path',
-      description: 'the project folder, its target folder or manifest.json',
-    }),
+  path: z.string().meta({
+    positional: true,
+    value: 'path',
+    description: 'the project folder, its target folder or manifest.json',
+  }),
   project: text.meta({
     value: 'name',
     description: "use this in URIs in place of the project's name",

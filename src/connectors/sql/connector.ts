@@ -13,13 +13,11 @@ const dialect = z.string().superRefine((name, context) => {
 const text = z.string().optional();
 
 const options = z.object({
-  path: z
-    .array(z.string())
-    .meta({
-      positional: true,
-      value: 'path',
-      description: 'files, or folders of .sql, .ddl and .hql files',
-    }),
+  path: z.array(z.string()).meta({
+    positional: true,
+    value: 'path',
+    description: 'files, or folders of .sql, .ddl and .hql files',
+  }),
   dialect: dialect.meta({
     value: 'name',
     description: 'such as postgres, snowflake, bigquery, tsql or generic',

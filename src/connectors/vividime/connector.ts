@@ -2,13 +2,11 @@ import { z } from 'zod';
 import { defineConnector } from '../Connector';
 
 const options = z.object({
-  location: z
-    .string()
-    .meta({
-      positional: true,
-      value: 'folder-or-url',
-      description: 'a folder of CSV exports, or a postgres:// URL',
-    }),
+  location: z.string().meta({
+    positional: true,
+    value: 'folder-or-url',
+    description: 'a folder of CSV exports, or a postgres:// URL',
+  }),
   instance: z
     .string()
     .default('default')

@@ -2,13 +2,7 @@ import { sql } from '../../db/sql';
 import { parseUri } from '../../model/uri';
 import { batched, type GraphReader } from '../GraphReader';
 import { edgeHolds, resourcesIn } from '../timeframe';
-import {
-  NODE_COLUMNS,
-  NODE_FIELDS,
-  type NodeRow,
-  type ResourceNode,
-  toNodes,
-} from './ResourceNode';
+import { NODE_COLUMNS, type NodeRow, type ResourceNode, toNodes } from './ResourceNode';
 
 /** The resource with this URI, in any spelling, if the view observes it or refers to it. */
 export async function findResource(graph: GraphReader, uri: string): Promise<ResourceNode | null> {
@@ -21,12 +15,10 @@ const loadByUri = batched(async (graph, uris: string[]): Promise<(ResourceNode |
   return uris.map((uri) => byUri.get(uri) ?? null);
 });
 
+/** In SQL, since most queries start here, and the Prisma client makes a small one an eighth slower. */
 function findInPresent(graph: GraphReader, uris: string[]): Promise<NodeRow[]> {
-  return graph.findMany(uris, (prisma, part) =>
-    prisma.resource.findMany({
-      where: { uri: { in: part }, retiredAt: null },
-      select: NODE_FIELDS,
-    }),
+  return graph.query(
+    sql`SELECT ${NODE_COLUMNS} FROM resource WHERE uri = ANY(${uris}) AND retired_at IS NULL`,
   );
 }
 

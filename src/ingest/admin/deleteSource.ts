@@ -6,7 +6,7 @@ import { forgetEvents } from '../openlineage/eventQueue';
 import { landRun } from '../runs/landRun';
 import { openRun } from '../runs/runState';
 
-/** Retires all that a source claims and drops its usage, as one run. Answers the run's id. */
+/** Retires all that a source claims and drops its usage, as one run. Returns the run's id. */
 export async function deleteSource(ingest: Ingest, text: string): Promise<number> {
   const name = parseSourceName(text);
   const sources = await ingest.db.prisma.source.findMany({ where: { active: true } });

@@ -18,7 +18,7 @@ import { type IncomingRecords, stageRecords } from './stageRecords';
 
 export type UploadOptions = RunOpening & RunEnding;
 
-/** One whole run, from opening to report. Answers its id. */
+/** One whole run, from opening to report. Returns its id. */
 export async function uploadRecords(
   ingest: Ingest,
   options: UploadOptions,

@@ -16,7 +16,7 @@ const MARGIN = 40;
 
 type Pane = HTMLAttributes<HTMLDivElement> & { ref: RefObject<HTMLDivElement> };
 
-/** Frames the picture around the box last used, and follows the keyboard. Answers the pane's props. */
+/** Frames the picture around the box last used, and follows the keyboard. Returns the pane's props. */
 export function useCamera(nodes: BoxNode[], root: string): Pane {
   const flow = useReactFlow();
   const ref = useRef<HTMLDivElement>(null);

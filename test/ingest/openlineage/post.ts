@@ -1,4 +1,4 @@
-/** Posts a value as JSON, or bytes as they are. Answers the status and the parsed body. */
+/** Posts a value as JSON, or bytes as they are. Returns the status and the parsed body. */
 export async function post(server, path, value, headers = {}) {
   const response = await server.fetch(path, {
     method: 'POST',
