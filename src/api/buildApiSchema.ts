@@ -50,10 +50,18 @@ function readAfterEachMutation(schema: GraphQLSchema): void {
   for (const field of Object.values(schema.getMutationType()!.getFields())) {
     const resolve = field.resolve!;
     field.resolve = async (root, args, context: Context, info) => {
-      context.graph = context.graph.afterWrite();
-      const result = await resolve(root, args, context, info);
-      context.mutationsMade.push(String(info.path.key));
-      return result;
+      const graph = (context.graph = context.graph.afterWrite());
+      if (graph.budget.refusal) throw graph.budget.refusal;
+      const name = String(info.path.key);
+      try {
+        const result = await resolve(root, args, context, info);
+        context.mutationsMade.push(name);
+        return result;
+      } catch (error) {
+        // A mutation reads only after its write, so one that failed in reading has been made.
+        if (graph.primary.wasUsed) context.mutationsMade.push(name);
+        throw error;
+      }
     };
   }
 }

@@ -60,10 +60,12 @@ export class Database implements Transaction {
       (it) => this.briefly((client) => connections.sendAlone(client, it), LOOK_UP_SECONDS),
       connections,
     );
-    const share = Math.floor(connections.pool.options.max * READERS_SHARE);
+    const { max } = connections.pool.options;
     this.readers = {
       connections,
-      places: new ReaderPlaces(embedded ? EMBEDDED_READERS : Math.max(share, 1)),
+      places: embedded
+        ? new ReaderPlaces(EMBEDDED_READERS)
+        : new ReaderPlaces(Math.floor(max * READERS_SHARE), max - 1),
       prismaClients: new PrismaClients(),
       embedded: embedded !== undefined,
     };

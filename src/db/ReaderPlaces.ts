@@ -9,14 +9,14 @@ const YIELDING_TRIES = 3;
 /** Limits how many snapshots are open, so that reads cannot take the whole pool. */
 export class ReaderPlaces {
   private readonly ordinary: Semaphore;
-  /** One more than that, so that the report of a write does not wait for slow queries. */
+  /** One more than that if the pool can spare it, so that the report of a write does not wait for slow queries. */
   private readonly all: Semaphore;
   private readonly entrance = new Mutex();
   private readonly open = new Set<Promise<void>>();
 
-  constructor(places: number) {
+  constructor(places: number, most = Infinity) {
     this.ordinary = new Semaphore(places);
-    this.all = new Semaphore(places + 1);
+    this.all = new Semaphore(Math.min(places + 1, most));
   }
 
   /** Holds a place for as long as `read` takes. */

@@ -82,6 +82,10 @@ export class Snapshot {
     this.closing = new Promise((resolve) => (this.signalClosing = resolve));
   }
 
+  get wasUsed(): boolean {
+    return this.opening !== undefined;
+  }
+
   async revision(): Promise<Revision> {
     return (await this.open()).revision;
   }

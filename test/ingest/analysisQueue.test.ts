@@ -247,6 +247,22 @@ onServer.each(['query_canceled', 'out_of_memory'])(
   },
 );
 
+onServer(
+  'views that have long been failing take turns, so that a sound one is reached',
+  async () => {
+    const bad = times(3, (n) => view(`wh.turns.s.bad${n}`, 'select poison from t'));
+    const views = [...bad, view('wh.turns.s.sound', 'select a from t')];
+    const mend = await failInserts('edge', 'true', 'query_canceled');
+    await server.upload('turns', views);
+    await sql(`UPDATE pending_analysis SET failures = 6, retry_at = now() + interval '1 hour'`);
+    await mend();
+    await failColumn('poison', 'query_canceled');
+    for (let tries = 0; tries < 2; tries++) await server.upload('turns', views);
+    expect(await server.uris('wh.turns.s.sound', 'upstream')).toEqual(['wh.turns.s.t']);
+    await server.deleteSource('turns');
+  },
+);
+
 onServer("the queue is worked through although one run's analysis keeps failing", async () => {
   const mend = await failColumn('poison', 'disk_full');
   const send = (name: string, code: string) =>

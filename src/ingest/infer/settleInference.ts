@@ -141,7 +141,11 @@ async function workThrough(ingest: Ingest, runId: number | null): Promise<unknow
       if (isAlone) loneFailures++;
     }
   }
-  await db.execute(sql`UPDATE pending_analysis SET ${POSTPONE} WHERE ${unlocked(free)}`);
+  // The untried views pause too. No failure counts against them, so they come first next time.
+  await db.execute(sql`
+    UPDATE pending_analysis
+    SET retry_at = (SELECT max(retry_at) FROM pending_analysis WHERE ${awaitedBy(runId)})
+    WHERE ${unlocked(free)}`);
   return failure;
 }
 

@@ -70,6 +70,23 @@ describe('on dense graphs, with a heap of 512 MB', () => {
     expect(codesOf(await server.request(query))).toEqual([]);
   });
 
+  test('no mutation is made after one whose answer is too large', async () => {
+    const wide = `resource { downstream { nodes { upstream { nodes { downstream { nodes { upstream { nodes { uri } } } } } } } } }`;
+    const { extensions } = await server.request(
+      `mutation ($records: [JSON]!) {
+        first: uploadObservations(source: "more", observations: $records) {
+          resourceChanges { nodes { ${wide} } }
+        }
+        second: deleteSource(name: "dense") { id }
+      }`,
+      { records: [table('base.0')] },
+    );
+    expect(extensions.warnings).toMatchObject([
+      { code: 'MUTATIONS_MADE', message: expect.stringMatching(/: first\.$/) },
+    ]);
+    expect(await server.resource('a.0', 'observed')).toEqual({ observed: true });
+  });
+
   test('SQL whose stars expand to millions of columns is read in part, and says so', async () => {
     const { analyzeSql } = await server.query(
       `query ($sql: String!, $schemas: JSON) {
