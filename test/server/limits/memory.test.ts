@@ -122,12 +122,19 @@ describe('with long properties, and a heap of 512 MB', () => {
     expect(resources.nodes[0]).toMatchObject({ description: 'short', tags: [], owners: [] });
   });
 
-  test.each([
-    everyTable('qualifiedCode'),
-    '{ resources { countsBy(property: "qualified_code") { value } } }',
-    '{ resources(types: ["job"]) { nodes { meta } } }',
-  ])('%s is refused', async (query) => {
-    expect(codesOf(await server.request(query))).toEqual(['ANSWER_TOO_LARGE']);
+  test.each([everyTable('qualifiedCode'), '{ resources(types: ["job"]) { nodes { meta } } }'])(
+    '%s is refused',
+    async (query) => {
+      expect(codesOf(await server.request(query))).toEqual(['ANSWER_TOO_LARGE']);
+    },
+  );
+
+  test('counting by long values is refused, by the embedded database if that runs out first', async () => {
+    const query = '{ resources { countsBy(property: "qualified_code") { value } } }';
+    expect((await server.refusal(query)).message).toMatch(
+      SERVER_URL ? "this server's heap" : 'The database is out of memory',
+    );
+    expect(await server.resource('t0', 'description')).toEqual({ description: 'short' });
   });
 
   test('a long name is given whole', async () => {
