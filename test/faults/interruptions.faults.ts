@@ -85,14 +85,14 @@ describe('the write lock is freed', () => {
     const [victim, other] = await Promise.all([serve(), serve()]);
     const lock = await holdLock(database.url, 'LOCK edge IN SHARE MODE');
     const answer = victim.upload('s', [table('lost', 'root')]).catch((error) => error);
-    await lock.waitFor(1, 'UPDATE edge');
+    await lock.waitFor(1, 'INSERT INTO edge');
     return { victim, other, lock, answer };
   }
 
   test('when its server dies in the middle of a statement', async () => {
     const { victim, other, lock } = await catchWriting();
     await victim.kill('SIGKILL');
-    await lock.waitFor(0, 'UPDATE edge');
+    await lock.waitFor(0, 'INSERT INTO edge');
     await lock.release();
     await other.upload('s', [table('next', 'root')]);
     expect(await other.uris('root', 'downstream')).toEqual(['next']);
