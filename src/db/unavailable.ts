@@ -1,3 +1,4 @@
+import { DatabaseError } from 'pg';
 import { UserError } from '../model/errors';
 
 const OUT_OF_REACH = 'The database is out of reach. Try again shortly.';
@@ -35,4 +36,9 @@ export function cancelled(cause: unknown): UserError {
     "administrator stopped it. To lift a limit on Headwater's role, run: " +
     'ALTER ROLE name SET statement_timeout = 0';
   return Object.assign(new DatabaseTrouble(message, 'TIMEOUT'), { cause });
+}
+
+/** Whether Postgres refused the data itself: a bad value, a broken constraint, a limit of its own. */
+export function isDataRefusal(error: unknown): boolean {
+  return error instanceof DatabaseError && /^(22|23|54)/.test(error.code ?? '');
 }

@@ -1,5 +1,5 @@
 import stringify from 'safe-stable-stringify';
-import { groupBy } from '../../util/lists';
+import { compareText, groupBy } from '../../util/lists';
 import { MAX_DATASETS } from './eventSchemas';
 import { FlowTable, fromSpans, toSpans } from './FlowTable';
 import { currentRuns, type JobHistory, keyOf, type Mention, type Run } from './JobHistory';
@@ -17,7 +17,7 @@ export function mergeHistories(histories: JobHistory[]): JobHistory {
   const parts = groupBy(allRuns, ({ id }) => id);
   const merged = [...parts.values()]
     .map(mergeRun)
-    .sort((a, b) => b.startedAt - a.startedAt || compare(b.id, a.id));
+    .sort((a, b) => b.startedAt - a.startedAt || compareText(b.id, a.id));
   const { runs, columnFlows } = addFlows(prune(merged), parts, new FlowTable(histories));
   const named = new Set(runs.flatMap((run) => [...run.inputs, ...run.outputs]).map(keyOf));
   const facets = histories
@@ -98,9 +98,5 @@ function newest<Item extends { at: number }>(items: Item[], key: (item: Item) =>
 /** In the order of their content. */
 function distinct<Item extends object>(items: Item[]): Item[] {
   const byContent = new Map(items.map((item) => [stringify(item) ?? '', item]));
-  return [...byContent].sort(([a], [b]) => compare(a, b)).map(([, item]) => item);
-}
-
-function compare(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
+  return [...byContent].sort(([a], [b]) => compareText(a, b)).map(([, item]) => item);
 }

@@ -3,6 +3,7 @@ import { Semaphore } from 'async-mutex';
 import { DatabaseError } from 'pg';
 import type { Database } from '../../db/Database';
 import { empty, sql, type Sql } from '../../db/sql';
+import { isDataRefusal } from '../../db/unavailable';
 import { UserError } from '../../model/errors';
 import type { Problem } from '../../model/records';
 import type { Analyze } from '../../sql/SqlAnalyzer';
@@ -20,8 +21,6 @@ import { findViews, selectKeys, type ViewKey } from './View';
  * alone, twice. It is then set aside.
  */
 const ROUND_SIZES = [VIEWS_PER_ROUND, 50, 1, 1];
-/** Postgres refuses the data itself: a bad value, a broken constraint, a limit of its own. */
-const DATA_SQLSTATES = /^(22|23|54)/;
 /** A limit on time, memory or temporary files, which a smaller round may stay within. */
 const LIMIT_SQLSTATES = /^(57014|55P03|53200|53400)/;
 /** After so many single views have failed in a row, the cause is taken to be common to all. */
@@ -185,7 +184,7 @@ async function attempt(
   try {
     await inferRound(db, analyze, taken, runId);
   } catch (error) {
-    if (!(error instanceof DatabaseError && DATA_SQLSTATES.test(error.code ?? ''))) {
+    if (!isDataRefusal(error)) {
       await correct(db, taken, sql`attempts = greatest(attempts - 1, 0), leased_until = NULL`);
       throw error;
     }

@@ -1,6 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { DatabaseError } from 'pg';
 import { sql } from '../../db/sql';
+import { isDataRefusal } from '../../db/unavailable';
 import { messageOf, UserError } from '../../model/errors';
 import { settleRun } from '../infer/settleInference';
 import type { Ingest } from '../Ingest';
@@ -27,8 +28,6 @@ const RUN_CHARACTERS = 16_000_000;
 /** An event is set aside once three attempts at it alone have ended with their server. */
 const MAX_ATTEMPTS = ATTEMPTS_IN_COMPANY + 3;
 const WATCH_MILLISECONDS = 10_000;
-/** Postgres refuses the data itself: a bad value, a broken constraint, a limit of its own. */
-const DATA_SQLSTATES = /^(22|23|54)/;
 /** A smaller run might pass: a statement's time limit, a lack of memory, a limit in the settings. */
 const STRAIN_SQLSTATES = /^(57014|53200|53400)/;
 /** A smaller run might avoid the locked row, but the lock is never an event's fault. */
@@ -207,9 +206,7 @@ export class EventDrain {
   /** Decides which events a failed attempt counts against. Throws a failure that is not theirs. */
   private async judge(backlog: Backlog, events: PendingEvent[], error: unknown): Promise<void> {
     const [{ attempts }] = events;
-    const isTheirs =
-      error instanceof JobFailure ||
-      (error instanceof DatabaseError && DATA_SQLSTATES.test(error.code ?? ''));
+    const isTheirs = error instanceof JobFailure || isDataRefusal(error);
     const sqlState = this.awaitsLock ? '' : sqlStateBehind(error);
     const isStrain = STRAIN_SQLSTATES.test(sqlState);
     const maySmallerPass = isStrain || sqlState === LOCK_TIMEOUT;

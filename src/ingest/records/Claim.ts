@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import { type EdgeKind, type Properties, SQL_CLAUSES, type SqlClause } from '../../model/records';
+import { compareText } from '../../util/lists';
 
 /** A valid observation in canonical form: equal content gives an equal hash. */
 export interface Claim {
@@ -58,9 +59,5 @@ function distinctEdges(stated: ClaimedEdge[]): ClaimedEdge[] {
 }
 
 function byEnds(a: ClaimedEdge, b: ClaimedEdge): number {
-  return compare(a.kind, b.kind) || compare(a.from, b.from) || compare(a.to, b.to);
-}
-
-function compare(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
+  return compareText(a.kind, b.kind) || compareText(a.from, b.from) || compareText(a.to, b.to);
 }
