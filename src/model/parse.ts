@@ -1,4 +1,6 @@
 import { DateTime } from 'luxon';
+import { messageOf } from './errors';
+import type { IncomingRecord } from './records';
 
 /** In UTC, and on a day that every month has, since `Date` takes 30 February for a day in March. */
 const PLAIN_TIME =
@@ -35,4 +37,20 @@ export function parseOrder(text: string): ResourceOrder {
 /** A run's id from its text. Text that is no id gives 0, which no run has. */
 export function parseRunId(text: string): number {
   return /^\d{1,10}$/.test(text) && Number(text) < 2 ** 31 ? Number(text) : 0;
+}
+
+/** Text that is not JSON gives a fault, as the sentence for a report. */
+export function parseJson(text: string): { value?: unknown; fault?: string } {
+  try {
+    return { value: JSON.parse(text) };
+  } catch (error) {
+    return { fault: `This is not JSON (${messageOf(error)}).` };
+  }
+}
+
+/** The value of a record or why it has none, whether or not it has been parsed yet. */
+export function contentOf(record: IncomingRecord): Pick<IncomingRecord, 'value' | 'fault'> {
+  if (!record.unparsed) return record;
+  const { text, isWrapped } = record.unparsed;
+  return isWrapped ? JSON.parse(text) : parseJson(text);
 }

@@ -1,6 +1,7 @@
 import { JSONParser } from '@streamparser/json';
 import { messageOf, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
+import { parseJson } from '../../model/parse';
 import type { IncomingRecord } from '../../model/records';
 import { peek } from '../../util/streams';
 import { nameOf, readText } from './readText';
@@ -52,8 +53,19 @@ const TAIL_CHARACTERS = 100;
 export async function* readJsonLines(
   text: AsyncIterable<string>,
   name: string,
-  longestLine: number = limits.recordBytes,
+  longestLine?: number,
 ): AsyncGenerator<FileRecord> {
+  for await (const lines of splitJsonLines(text, name, longestLine)) {
+    for (const { line, text } of lines) yield { line, text, ...parseJson(text) };
+  }
+}
+
+/** The same lines before they are parsed, a few at a time. */
+export async function* splitJsonLines(
+  text: AsyncIterable<string>,
+  name: string,
+  longestLine: number = limits.recordBytes,
+): AsyncGenerator<{ line: number; text: string }[]> {
   let line = 0;
   let rest = '';
   let tail = '';
@@ -70,32 +82,22 @@ export async function* readJsonLines(
     const lines = piece.split(lineBreak ?? '\n');
     lines[0] = rest + lines[0];
     rest = lines.pop()!;
-    for (const whole of lines) {
-      if (whole.length > longestLine) throw tooLong(line + 1, name);
-      line++;
-      if (whole.trim() !== '') yield parseLine(whole, line);
-    }
-    if (rest.length > longestLine) throw tooLong(line + 1, name);
+    const long = [...lines, rest].findIndex(({ length }) => length > longestLine);
+    // Trimming also drops the byte-order marks of files that were joined together.
+    yield (long < 0 ? lines : lines.slice(0, long))
+      .map((whole) => ({ line: ++line, text: whole.trim() }))
+      .filter(({ text }) => text !== '');
+    if (long >= 0) throw tooLong(line + 1, name);
   }
-  if (rest.trim() === '') return;
-  const last = parseLine(rest, line + 1);
-  if (last.fault) {
+  const last = { line: line + 1, text: rest.trim() };
+  if (last.text === '') return;
+  if (parseJson(last.text).fault) {
     throw new UserError(
       `Line ${last.line} of ${name} is not JSON and has no line break, so the input seems to be ` +
         'cut short. Nothing was changed.',
     );
   }
-  yield last;
-}
-
-function parseLine(untrimmed: string, line: number): FileRecord {
-  // Trimming also drops the byte-order marks of files that were joined together.
-  const text = untrimmed.trim();
-  try {
-    return { line, text, value: JSON.parse(text) };
-  } catch (error) {
-    return { line, text, fault: `This is not JSON (${messageOf(error)}).` };
-  }
+  yield [last];
 }
 
 function tooLong(line: number, name: string): UserError {

@@ -5,7 +5,7 @@ import type { EdgeKind } from '../../model/records';
 import { batched, type GraphReader, rowsByKey } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap, Pager, type PageRequest } from '../paging';
 import { loadResource, type ResourceNode } from '../resources/ResourceNode';
-import { countByRun, type List } from './runs';
+import type { List } from './runs';
 
 export interface ChangeRequest extends PageRequest {
   change?: Change | null;
@@ -81,26 +81,43 @@ async function listChanges<Item>(
 
 const loadPage = batched(async (graph, runIds: number[], selection: Selection) => {
   const [afterPosition = -1] = pager.start(selection) ?? [];
+  const limit = sql`LIMIT ${selection.first + 1}`;
   const pages = sql`
     SELECT page.* FROM unnest(${runIds}::int[]) AS run, LATERAL (
-      SELECT run AS key, position, change, edge_kind AS "edgeKind", resource_id AS "resourceId",
-             to_id AS "toId", detail
-      FROM ${changesOf(selection)} AND run_id = run AND position > ${afterPosition}
-      ORDER BY position LIMIT ${selection.first + 1}
+      (SELECT run AS key, position, change, edge_kind AS "edgeKind", resource_id AS "resourceId",
+              to_id AS "toId", detail
+       FROM run_change WHERE ${isSelected(selection)} AND run_id = run AND position > ${afterPosition}
+       ORDER BY position ${limit})
+      UNION ALL
+      (SELECT run, position, change, edge_kind, resource_id, to_id, NULL
+       FROM (
+         SELECT * FROM ${ADDITIONS}
+         WHERE ${isSelected(selection)} AND run_id = run AND last_position > ${afterPosition}
+         ORDER BY last_position ${limit}
+       ) AS added, unnest(positions, resource_ids, to_ids) AS it (position, resource_id, to_id)
+       WHERE position > ${afterPosition} ORDER BY last_position, position ${limit})
+      ORDER BY position ${limit}
     ) AS page`;
   return rowsByKey(runIds, await graph.list<StoredChange>(pages, graph.primary)).map((own) =>
     pager.cut(own, selection, ({ position }) => [position]),
   );
 });
 
-const countChanges = batched((graph, runIds: number[], selection: Selection) =>
-  countByRun(graph, runIds, changesOf(selection)),
-);
+const countChanges = batched(async (graph, runIds: number[], selection: Selection) => {
+  const selected = sql`${isSelected(selection)} AND run_id = run`;
+  const rows = await graph.primary.query<{ count: number }>(sql`
+    SELECT ((SELECT count(*) FROM run_change WHERE ${selected})
+      + (SELECT coalesce(sum(cardinality(positions)), 0) FROM ${ADDITIONS} WHERE ${selected}))::int AS count
+    FROM unnest(${runIds}::int[]) WITH ORDINALITY AS asked (run, place) ORDER BY place`);
+  return rows.map(({ count }) => count);
+});
 
-function changesOf({ of, change }: Selection): Sql {
+const ADDITIONS = sql`(SELECT *, 'ADDED'::change AS change FROM run_addition) AS addition`;
+
+function isSelected({ of, change }: Selection): Sql {
   return sql`
-    run_change WHERE ${of === 'edges' ? sql`edge_kind IS NOT NULL` : sql`edge_kind IS NULL`}
-      AND ${change ? sql`change = ${change}` : sql`true`}`;
+    ${of === 'edges' ? sql`edge_kind IS NOT NULL` : sql`edge_kind IS NULL`}
+    AND ${change ? sql`change = ${change}` : sql`true`}`;
 }
 
 /** A URI that only a dry run has named has no id, and is stored in its place. */

@@ -4,8 +4,8 @@ import { isReservedType } from '../../model/builtInTypes';
 import { didYouMean, quote, UserError } from '../../model/errors';
 import { FIELD_KINDS, type Kind, KINDS } from '../../model/kinds';
 import { limits } from '../../model/limits';
-import { writeColumns } from '../apply/mergeResources';
 import { nextRevision } from '../apply/nextRevision';
+import { writeColumns } from '../apply/writeResources';
 import { followEdgeEdits } from '../edits/followEdgeEdits';
 import { queueReaders } from '../infer/queueAnalysis';
 import { settleWithoutRun } from '../infer/settleInference';
@@ -68,6 +68,12 @@ export async function registerResourceType(
       VALUES (${type}, ${label('displayNameSingular')}, ${label('displayNamePlural')},
               ${label('description')}, ${isField}, ${label('normalizedType')})`);
     const revision = await nextRevision(tx);
+    if (isField !== stored?.fieldLike || label('normalizedType') !== stored.normalizedType) {
+      // Servers hold the kind of each resource in memory.
+      await tx.execute(
+        sql`UPDATE resource SET changed_revision = ${revision.number} WHERE type = ${type}`,
+      );
+    }
     if (isField === (stored?.fieldLike ?? false)) return 0;
     await followEdgeEdits(tx, revision);
     return reclassify(tx, type);

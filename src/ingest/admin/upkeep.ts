@@ -78,15 +78,19 @@ async function pruneRuns(tx: Transaction, cutoff: Date): Promise<void> {
         SELECT max(run.id) FROM run JOIN source ON source.id = source_id
         WHERE active AND NOT dry_run GROUP BY source_id, status = 'SUCCEEDED')
       RETURNING id
-    ), problems AS (DELETE FROM run_problem WHERE run_id IN (SELECT id FROM pruned))
+    ), problems AS (DELETE FROM run_problem WHERE run_id IN (SELECT id FROM pruned)),
+    added AS (DELETE FROM run_addition WHERE run_id IN (SELECT id FROM pruned))
     DELETE FROM run_change WHERE run_id IN (SELECT id FROM pruned)`);
 }
 
-/** Keeps resources that a report, edit, tombstone or child refers to: no foreign key protects those ids. */
+/**
+ * Keeps resources that a report, edit, tombstone or child refers to: no foreign key protects those ids.
+ * A server cannot catch up with a retirement whose row has gone, nor with an id that is given out again.
+ */
 async function pruneResources(tx: Transaction, cutoff: Date): Promise<void> {
   await tx.execute(sql`
-    WITH pruned AS (
-      DELETE FROM resource
+    WITH unneeded AS MATERIALIZED (
+      SELECT id FROM resource
       WHERE retired_at < ${cutoff}
         AND NOT EXISTS (SELECT FROM run_change WHERE resource_id = resource.id)
         AND NOT EXISTS (SELECT FROM run_change WHERE to_id = resource.id)
@@ -95,9 +99,16 @@ async function pruneResources(tx: Transaction, cutoff: Date): Promise<void> {
         AND NOT EXISTS (SELECT FROM tombstone WHERE parent_id = resource.id)
         AND NOT EXISTS (SELECT FROM resource child
                         WHERE child.parent_id = resource.id AND child.id <> resource.id)
-      RETURNING id
-    ), shared AS (DELETE FROM annotation WHERE resource_id IN (SELECT id FROM pruned))
-    DELETE FROM resource_column WHERE resource_id IN (SELECT id FROM pruned)`);
+    ), pruned AS (
+      DELETE FROM resource WHERE id = ANY(ARRAY(
+        SELECT id FROM unneeded
+        EXCEPT SELECT unnest(resource_ids || to_ids) FROM run_addition WHERE EXISTS (SELECT FROM unneeded)))
+      RETURNING id, changed_revision
+    ), shared AS (DELETE FROM annotation WHERE resource_id IN (SELECT id FROM pruned)),
+    columns AS (DELETE FROM resource_column WHERE resource_id IN (SELECT id FROM pruned))
+    UPDATE revision SET catch_up_from = greatest(catch_up_from, (
+      SELECT CASE WHEN max(id) = (SELECT max(id) FROM resource) THEN number ELSE max(changed_revision) END
+      FROM pruned))`);
 }
 
 /** The embedded database has no autovacuum. This makes a chore that vacuums it if it was written. */

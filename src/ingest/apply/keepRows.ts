@@ -39,6 +39,15 @@ export async function keepRows(
   return Object.assign(table, { count });
 }
 
+/** How many rows `select` gives. With no `inputs`, it is not run. */
+export async function countRows(tx: Transaction, inputs: number, select: Sql): Promise<number> {
+  if (inputs === 0) return 0;
+  const [{ count }] = await tx.query<{ count: number }>(
+    sql`SELECT count(*)::int FROM (${select}) AS it`,
+  );
+  return count;
+}
+
 /** The rows stay text, so that no number in them is rounded on the way. */
 function asParameter(columns: string, rows: string, count: number): Rows {
   const typed = raw(columns.replace(/uri text/g, 'uri text COLLATE "C"'));

@@ -1,12 +1,19 @@
 import type { Transaction } from '../../db/Database';
-import { CLAIM_ORDER, FIELD_TYPES, STATED_EDGES } from '../../db/fragments';
+import { CLAIM_ORDER, STATED_EDGES } from '../../db/fragments';
 import { sql, type Sql } from '../../db/sql';
 import { UNKNOWN_TYPE } from '../../model/builtInTypes';
 import { BY_EDIT } from '../../model/edges';
 import { queueReadersOfChangedColumns } from '../infer/queueAnalysis';
-import { keepRows, type Rows } from './keepRows';
+import { countRows, keepRows, type Rows } from './keepRows';
 import type { Revision } from './nextRevision';
-import { refreshStatistics } from './refreshStatistics';
+import type { Plan } from './planChanges';
+import {
+  insertColumns,
+  insertResources,
+  recordEndings,
+  updateResources,
+  writeColumns,
+} from './writeResources';
 
 /** The columns of the rows that name resources to merge. */
 export const TOUCHED = 'id int, uri text, is_new boolean';
@@ -18,7 +25,7 @@ export const TOUCHED = 'id int, uri text, is_new boolean';
 export async function mergeResources(
   tx: Transaction,
   touched: Rows,
-  { at }: Revision,
+  revision: Revision,
   runIds: number[] = [],
 ): Promise<number> {
   if (touched.count === 0) return 0;
@@ -29,17 +36,38 @@ export async function mergeResources(
     selectMerged(touched),
   );
   const queued = await queueReadersOfChangedColumns(tx, touched, merged, runIds);
-  await recordEndings(tx, touched, merged, at);
-  await writeResources(tx, merged, at);
+  await recordEndings(tx, touched, merged, revision);
+  await updateResources(tx, merged, revision);
+  await insertResources(tx, merged, revision);
   await writeColumns(
     tx,
     sql`SELECT id FROM ${merged} AS merged WHERE observed AND NOT is_new`,
     sql`SELECT id, properties FROM ${merged} AS merged WHERE observed`,
   );
-  await tx.execute(sql`
-    INSERT INTO search_word (word) SELECT DISTINCT unnest(words) FROM ${merged} AS merged
-    ON CONFLICT DO NOTHING`);
   return queued;
+}
+
+/** The same for a plan's lone claims, which become resources as they are. Most of a first upload does. */
+export async function createResources(
+  tx: Transaction,
+  { changed, named }: Plan,
+  revision: Revision,
+  runIds: number[],
+): Promise<number> {
+  const lone = sql`(
+    SELECT resource_id AS id, uri, true AS is_new, true AS observed, parent_id, properties,
+           ${wordsOf(sql`properties ->> 'description'`)} AS words
+    FROM ${changed} AS changed WHERE is_lone)`;
+  const created = Object.assign(lone, { count: await countRows(tx, changed.count, lone) });
+  if (created.count === 0) return 0;
+  const queued = await queueReadersOfChangedColumns(tx, created, created, runIds, named);
+  await insertResources(tx, created, revision);
+  await insertColumns(tx, sql`SELECT id, properties FROM ${created} AS created`);
+  return queued;
+}
+
+function wordsOf(description: Sql): Sql {
+  return sql`search_words(concat_ws(' ', uri, properties ->> 'name', ${description}))`;
 }
 
 /**
@@ -119,8 +147,7 @@ const selectMerged = (touched: Rows): Sql => sql`
          CASE WHEN properties ?& '{type,name}' THEN ${EDITED}
               ELSE jsonb_build_object('type', ${UNKNOWN_TYPE}::text, 'name', uri) || ${EDITED}
          END AS properties,
-         search_words(concat_ws(' ', uri, properties ->> 'name',
-           coalesce(annotation.shown ->> 'description', properties ->> 'description'))) AS words
+         ${wordsOf(sql`coalesce(annotation.shown ->> 'description', properties ->> 'description')`)} AS words
   FROM (
     SELECT *, true AS observed FROM (${mergeClaims(sql`
       SELECT * FROM observation WHERE resource_id IN (SELECT id FROM ${touched} AS touched)`)}) AS claimed
@@ -149,60 +176,4 @@ function withEdits(properties: Sql, entries: Sql): Sql {
       FROM jsonb_each(${entries}), split_part(key, '.', 1) AS part,
            substr(key, length(part) + 2) AS name
     ) AS edited) END`;
-}
-
-/** A retired resource keeps its row, with what was last known of it. */
-async function recordEndings(
-  tx: Transaction,
-  touched: Rows,
-  merged: Rows,
-  at: Date,
-): Promise<void> {
-  await tx.execute(sql`
-    INSERT INTO tombstone
-      (resource_id, observed_since, observed_until, parent_id, type, name, properties)
-    SELECT id, observed_since, ${at}, parent_id, type, name, properties
-    FROM ${touched} AS touched JOIN resource USING (id)
-    WHERE observed AND NOT EXISTS (SELECT FROM ${merged} AS merged WHERE id = touched.id AND observed)`);
-  await tx.execute(sql`
-    UPDATE resource SET observed = false, observed_since = NULL, retired_at = ${at}, words = '{}'
-    FROM ${touched} AS touched
-    WHERE resource.id = touched.id AND retired_at IS NULL
-      AND NOT EXISTS (SELECT FROM ${merged} AS merged WHERE id = touched.id)`);
-}
-
-async function writeResources(tx: Transaction, merged: Rows, at: Date): Promise<void> {
-  const now = sql`CASE WHEN merged.observed THEN ${at}::timestamptz END`;
-  const updated = await tx.execute(sql`
-    UPDATE resource SET
-      (observed, parent_id, properties, words, retired_at)
-        = (merged.observed, merged.parent_id, merged.properties, merged.words, NULL),
-      type = merged.properties ->> 'type',
-      name = merged.properties ->> 'name',
-      first_observed = coalesce(first_observed, ${now}),
-      observed_since = CASE WHEN merged.observed THEN coalesce(observed_since, ${at}) END
-    FROM ${merged} AS merged
-    WHERE resource.id = merged.id AND NOT is_new
-      AND (retired_at IS NOT NULL
-        OR (resource.observed, resource.properties) <> (merged.observed, merged.properties))`);
-  const inserted = await tx.execute(sql`
-    INSERT INTO resource
-      (id, uri, observed, parent_id, properties, words, type, name, first_observed, observed_since)
-    SELECT id, uri, observed, parent_id, properties, words,
-           properties ->> 'type', properties ->> 'name', ${now}, ${now}
-    FROM ${merged} AS merged WHERE is_new`);
-  await refreshStatistics(tx, 'resource', updated + inserted);
-}
-
-/** Replaces the column facts of `staleIds` with those of the field-like ones among `resources`. */
-export async function writeColumns(tx: Transaction, staleIds: Sql, resources: Sql): Promise<void> {
-  await tx.execute(sql`DELETE FROM resource_column WHERE resource_id IN (${staleIds})`);
-  const written = await tx.execute(sql`
-    INSERT INTO resource_column
-      (resource_id, ordinal, is_dimension, native_data_type, normalized_data_type, alias, kind)
-    SELECT id, (properties -> 'ordinal_position')::int, (properties -> 'is_dimension')::boolean,
-           properties ->> 'native_data_type', properties ->> 'normalized_data_type',
-           properties ->> 'alias', properties ->> 'column_kind'
-    FROM (${resources}) AS it WHERE properties ->> 'type' = ANY(${FIELD_TYPES})`);
-  await refreshStatistics(tx, 'resource_column', written);
 }

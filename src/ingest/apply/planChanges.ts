@@ -21,7 +21,10 @@ export interface Retirement {
 /** What a run would change. It is good until its transaction ends. */
 export interface Plan extends Unpacked {
   retirement: Retirement;
-  /** Every URI that a changed claim or a usage record names, with its id. */
+  /**
+   * Every URI that a changed claim or a usage record names, with its id. One `is_lone` if it is new
+   * and has just one claim, a declared one, so that there is nothing to merge.
+   */
   named: Rows;
   /** The claims to store, and those to retire. */
   changed: Rows;
@@ -73,41 +76,55 @@ type PlannedClaims = Unpacked & Pick<Plan, 'named' | 'changed' | 'removed' | 'ou
 
 /** New URIs are numbered on from the highest id, which the write lock holds still. */
 function planIds(tx: Transaction, unpacked: Unpacked): Promise<Rows> {
-  const { sent, sentEdges, sentHints, sentUsage } = unpacked;
+  const { sent, changedCount, sentEdges, sentHints, sentUsage } = unpacked;
   return keepRows(
     tx,
-    Math.max(sent.count, sentEdges.count, sentUsage.count),
-    'uri text, is_new boolean, id int',
+    Math.max(changedCount, sentEdges.count, sentUsage.count),
+    'uri text, is_new boolean, is_lone boolean, id int',
     sql`
-      SELECT uri, resource.id IS NULL AS is_new, coalesce(
+      SELECT uri, resource.id IS NULL AS is_new, resource.id IS NULL AND is_lone AS is_lone, coalesce(
         resource.id,
         (SELECT coalesce(max(id), 0) FROM resource)
           + count(*) FILTER (WHERE resource.id IS NULL) OVER (ORDER BY uri ROWS UNBOUNDED PRECEDING)
       )::int AS id
       FROM (
-        SELECT unnest(ARRAY[uri, parent_uri]) AS uri FROM ${sent} AS it WHERE properties IS NOT NULL
-        UNION SELECT unnest(ARRAY[from_uri, to_uri]) FROM ${sentEdges} AS it
-        UNION SELECT uri FROM ${sentHints} AS it
-        UNION SELECT unnest(ARRAY[user_uri, resource_uri]) FROM ${sentUsage} AS it
+        SELECT uri, count(declared) = 1 AND bool_and(declared) AS is_lone FROM (
+          SELECT uri, origin = 'declared' AS declared
+          FROM ${sent} AS it JOIN scope ON scope.id = scope_id WHERE body IS NOT NULL
+          UNION ALL SELECT DISTINCT parent_uri, NULL::boolean FROM ${sent} AS it
+          UNION ALL SELECT from_uri, NULL FROM ${sentEdges} AS it WHERE from_uri IS NOT NULL
+          UNION ALL SELECT to_uri, NULL FROM ${sentEdges} AS it WHERE to_uri IS NOT NULL
+          UNION ALL SELECT uri, NULL FROM ${sentHints} AS it
+          UNION ALL SELECT unnest(ARRAY[user_uri, resource_uri]), NULL FROM ${sentUsage} AS it
+        ) AS mention
+        WHERE uri IS NOT NULL GROUP BY uri
       ) AS mentioned
-      LEFT JOIN resource USING (uri)
-      WHERE uri IS NOT NULL`,
+      LEFT JOIN resource USING (uri)`,
   );
 }
 
-function planChanged(tx: Transaction, { sent }: Unpacked, named: Rows): Promise<Rows> {
+/** In the order of their ids, in which the tables and most of their indexes take them soonest. */
+function planChanged(
+  tx: Transaction,
+  { sent, changedCount }: Unpacked,
+  named: Rows,
+): Promise<Rows> {
   return keepRows(
     tx,
-    named.count,
+    changedCount,
     `resource_id int, scope_id int, position int, parent_id int, hash uuid, replaces boolean,
-     properties jsonb`,
+     is_lone boolean, uri text, properties jsonb`,
     sql`
-      SELECT self.id AS resource_id, scope_id, position, parent.id AS parent_id, hash,
-             stored_hash IS NOT NULL AS replaces, properties
-      FROM ${sent} AS sent
-      JOIN ${named} AS self USING (uri)
-      LEFT JOIN ${named} AS parent ON parent.uri = sent.parent_uri
-      WHERE properties IS NOT NULL`,
+      SELECT resource_id, scope_id, position, parent_id, hash, replaces, is_lone, uri,
+             body::jsonb AS properties
+      FROM (
+        SELECT self.id AS resource_id, scope_id, position, parent.id AS parent_id, hash,
+               stored_hash IS NOT NULL AS replaces, self.is_lone, self.uri, body
+        FROM ${sent} AS sent
+        JOIN ${named} AS self USING (uri)
+        LEFT JOIN ${named} AS parent ON parent.uri = sent.parent_uri
+        WHERE body IS NOT NULL ORDER BY self.id
+      ) AS changed`,
   );
 }
 

@@ -33,7 +33,8 @@ export async function reportChanges(
   const compared = await compareClaims(tx, plan, run.sourceId);
   const edges = edgeChanges(plan, notStatedElsewhere(plan, run.sourceId));
   const changes = sql`(${resourceChanges(plan, compared)}) UNION ALL (${edges})`;
-  await insertChanges(tx, plan, run, sql`0`, changes);
+  if (run.dryRun) await insertChanges(tx, plan, run, sql`0`, changes);
+  else await packChanges(tx, run.id, changes);
   return { counts: await countRecords(tx, plan, run.sourceId), compared };
 }
 
@@ -48,9 +49,7 @@ export async function insertChanges(
   after: Sql,
   changes: Sql,
 ): Promise<void> {
-  const numbered = sql`
-    SELECT ${run.id}::int AS run_id, row_number() OVER () + (${after}) AS position, *
-    FROM (${changes}) AS it (change, edge_kind, resource_id, to_id, detail)`;
+  const numbered = numberChanges(run.id, after, changes);
   const byUri = sql`
     SELECT run_id, position, change, edge_kind,
            CASE WHEN subject.id IS NULL THEN resource_id END, CASE WHEN target.id IS NULL THEN to_id END,
@@ -62,6 +61,27 @@ export async function insertChanges(
   await tx.execute(sql`
     INSERT INTO run_change (run_id, position, change, edge_kind, resource_id, to_id, detail)
     ${run.dryRun ? byUri : numbered}`);
+}
+
+const ADDITIONS_IN_A_ROW = 1_000;
+
+/** A first upload adds millions. Only the gate searches changes, and it reads those of dry runs. */
+async function packChanges(tx: Transaction, runId: number, changes: Sql): Promise<void> {
+  await tx.execute(sql`
+    WITH numbered AS (${numberChanges(runId, sql`0`, changes)}), packed AS (
+      INSERT INTO run_addition (run_id, last_position, edge_kind, positions, resource_ids, to_ids)
+      SELECT ${runId}, max(position), edge_kind, array_agg(position::int), array_agg(resource_id),
+             array_agg(to_id) FILTER (WHERE edge_kind IS NOT NULL)
+      FROM numbered WHERE change = 'ADDED' GROUP BY position / ${ADDITIONS_IN_A_ROW}, edge_kind
+    )
+    INSERT INTO run_change (run_id, position, change, edge_kind, resource_id, to_id, detail)
+    SELECT * FROM numbered WHERE change <> 'ADDED'`);
+}
+
+function numberChanges(runId: number, after: Sql, changes: Sql): Sql {
+  return sql`
+    SELECT ${runId}::int AS run_id, row_number() OVER () + (${after}) AS position, *
+    FROM (${changes}) AS it (change, edge_kind, resource_id, to_id, detail)`;
 }
 
 async function reportRepeats(tx: Transaction, plan: Plan, runId: number): Promise<void> {

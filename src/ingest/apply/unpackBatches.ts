@@ -1,11 +1,12 @@
 import type { Transaction } from '../../db/Database';
 import { empty, sql } from '../../db/sql';
-import { keepRows, type Rows } from './keepRows';
+import { countRows, keepRows, type Rows } from './keepRows';
 
 /** What a run has staged, by URI. */
 export interface Unpacked {
-  /** Every claim, beside the hash that is stored for it. Only a changed one has properties. */
+  /** Every claim, beside the hash that is stored for it. Only a changed one has a body. */
   sent: Rows;
+  changedCount: number;
   sentEdges: Rows;
   sentHints: Rows;
   sentUsage: Rows;
@@ -14,8 +15,10 @@ export interface Unpacked {
   repeatedUsage: Rows;
 }
 
+type Staged = Record<'batches' | 'claims' | 'edges' | 'hints' | 'usage', number>;
+
 const SENT = `position int, scope_id int, resource_id int, hash uuid, stored_hash uuid, uri text,
-  spelling text, properties jsonb, parent_uri text`;
+  spelling text, body text, parent_uri text`;
 const USAGE = `position int, source_id int, user_uri text, resource_uri text, at timestamptz,
   count int`;
 
@@ -30,20 +33,23 @@ const LOOKED_UP_CLAIMS = 1_000;
  * properties, edges and hints are left packed.
  */
 export async function unpackBatches(tx: Transaction, runId: number): Promise<Unpacked> {
-  const [staged] = await tx.query<Record<'claims' | 'edges' | 'hints' | 'usage', number>>(sql`
-    SELECT coalesce(sum(cardinality(positions)), 0)::int AS claims,
+  const [staged] = await tx.query<Staged>(sql`
+    SELECT count(*)::int AS batches,
+           coalesce(sum(cardinality(positions)), 0)::int AS claims,
            coalesce(sum(cardinality(edge_positions)), 0)::int AS edges,
            coalesce(sum(cardinality(hint_positions)), 0)::int AS hints,
            coalesce(sum(cardinality(usage_positions)), 0)::int AS usage
     FROM staged_batch WHERE run_id = ${runId}`);
-  const { sent, repeatedClaims } = await unpackClaims(tx, runId, staged.claims);
+  const { sent, repeatedClaims } = await unpackClaims(tx, runId, staged);
+  const changedClaims = sql`SELECT position FROM ${sent} AS sent WHERE body IS NOT NULL`;
+  const changedCount = await countRows(tx, sent.count, changedClaims);
 
   const ofChangedClaims = sql`
-    WHERE run_id = ${runId} AND first_position + it.position
-      IN (SELECT position FROM ${sent} AS sent WHERE properties IS NOT NULL)`;
+    WHERE run_id = ${runId}
+    ${changedCount < staged.claims ? sql`AND first_position + it.position IN (${changedClaims})` : empty}`;
   const sentEdges = await keepRows(
     tx,
-    staged.edges,
+    changedCount && staged.edges,
     `position int, kind edge_kind, from_uri text, to_uri text, role text, other_roles jsonb,
      clauses text[], transformation transformation`,
     sql`
@@ -57,7 +63,7 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<Unp
   );
   const sentHints = await keepRows(
     tx,
-    staged.hints,
+    changedCount && staged.hints,
     'position int, uri text, type text, name text, parent_uri text',
     sql`
       SELECT first_position + position AS position, uri, type, name, parent_uri
@@ -66,7 +72,7 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<Unp
       ${ofChangedClaims}`,
   );
   const usage = await unpackUsage(tx, runId, staged.usage);
-  return { sent, sentEdges, sentHints, repeatedClaims, ...usage };
+  return { sent, changedCount, sentEdges, sentHints, repeatedClaims, ...usage };
 }
 
 export async function discardBatches(tx: Transaction, runId: number): Promise<void> {
@@ -76,40 +82,46 @@ export async function discardBatches(tx: Transaction, runId: number): Promise<vo
 async function unpackClaims(
   tx: Transaction,
   runId: number,
-  count: number,
+  { claims: count, batches }: Staged,
 ): Promise<Pick<Unpacked, 'sent' | 'repeatedClaims'>> {
+  const ifChanged = sql`it.hash IS DISTINCT FROM observation.hash`;
+  // The planner takes any array to have ten items. The series tells it the length of a batch.
   const all = await keepRows(
     tx,
     count,
     SENT,
     sql`
-      SELECT *, (properties ->> 'parent_container') COLLATE "C" AS parent_uri
-      FROM (
-        SELECT first_position + it.position AS position, it.scope_id, resource.id AS resource_id,
-               it.hash, observation.hash AS stored_hash, it.uri, it.spelling,
-               CASE WHEN it.hash IS DISTINCT FROM observation.hash THEN body END AS properties
-        FROM staged_batch
-        CROSS JOIN unnest(positions, scope_ids, uris, spellings, hashes, bodies)
-          AS it (position, scope_id, uri, spelling, hash, body)
-        LEFT JOIN resource USING (uri)
-        LEFT JOIN LATERAL (
-          SELECT hash FROM observation WHERE (resource_id, scope_id) = (resource.id, it.scope_id)
-          ${count <= LOOKED_UP_CLAIMS ? sql`OFFSET 0` : empty}
-        ) AS observation ON true
-        WHERE run_id = ${runId}
-      ) AS claim`,
+      SELECT first_position + it.position AS position, it.scope_id, resource.id AS resource_id,
+             it.hash, observation.hash AS stored_hash, it.uri, it.spelling,
+             CASE WHEN ${ifChanged} THEN body END AS body,
+             CASE WHEN ${ifChanged} THEN parent_uri END AS parent_uri
+      FROM staged_batch
+      CROSS JOIN ROWS FROM (
+        unnest(positions), unnest(scope_ids), unnest(uris), unnest(spellings), unnest(hashes),
+        unnest(bodies), unnest(parents), generate_series(1, ${Math.floor(count / batches)}::int)
+      ) AS it (position, scope_id, uri, spelling, hash, body, parent_uri)
+      LEFT JOIN resource USING (uri)
+      LEFT JOIN LATERAL (
+        SELECT hash FROM observation WHERE (resource_id, scope_id) = (resource.id, it.scope_id)
+        ${count <= LOOKED_UP_CLAIMS ? sql`OFFSET 0` : empty}
+      ) AS observation ON true
+      WHERE run_id = ${runId} AND it.position IS NOT NULL`,
   );
+  // Hashes are grouped sooner than URIs, and leave few of those to compare.
+  const key = sql`hashtextextended(uri, scope_id)`;
   const repeatedClaims = await keepRows(
     tx,
     Math.max(count - 1, 0),
     'position int, last int, scope_id int, uri text, spelling text',
     sql`
-      SELECT position, last, scope_id, uri, coalesce(spelling, uri) AS spelling
-      FROM ${all} AS sent JOIN (
-        SELECT scope_id, uri, max(position) AS last FROM ${all} AS sent WHERE hash IS NOT NULL
-        GROUP BY scope_id, uri HAVING count(*) > 1
-      ) AS repeated USING (scope_id, uri)
-      WHERE position < last AND hash IS NOT NULL`,
+      WITH repeated AS MATERIALIZED (
+        SELECT ${key} FROM ${all} AS sent GROUP BY 1 HAVING count(*) > 1)
+      SELECT * FROM (
+        SELECT position, max(position) OVER (PARTITION BY scope_id, uri) AS last, scope_id, uri,
+               coalesce(spelling, uri) AS spelling
+        FROM ${all} AS sent
+        WHERE EXISTS (SELECT FROM repeated) AND ${key} IN (SELECT * FROM repeated) AND hash IS NOT NULL
+      ) AS it WHERE position < last`,
   );
   return { sent: await without(tx, SENT, all, repeatedClaims), repeatedClaims };
 }

@@ -5,7 +5,7 @@ import { followEdits } from '../edits/followEdits';
 import { queueChangedSql } from '../infer/queueAnalysis';
 import { findUnhidden, HINTS } from './findUnhidden';
 import { keepRows, type Rows } from './keepRows';
-import { isReferredTo, mergeResources, TOUCHED } from './mergeResources';
+import { createResources, isReferredTo, mergeResources, TOUCHED } from './mergeResources';
 import { nextRevision, type Revision } from './nextRevision';
 import { CHECKED_CLAIMS, type Plan } from './planChanges';
 import { refreshStatistics } from './refreshStatistics';
@@ -29,6 +29,7 @@ export async function writeChanges(
     await writeEdges(tx, plan, revision);
   }
   await writeUsage(tx, plan);
+  queued += await createResources(tx, plan, revision, runIds);
   const touched = await dropUnaltered(tx, candidates);
   queued += await mergeResources(tx, touched, revision, runIds);
   await followEdits(tx, revision, movedBy(plan, touched));
@@ -39,17 +40,19 @@ export async function writeChanges(
  * The resources on which edits may now bear in another way. An edit that hides a new edge is found from
  * its downstream end, so a new reader of a hub does not move the hub.
  */
-function movedBy({ opening, closing }: Plan, touched: Rows): Rows {
+function movedBy({ changed, opening, closing }: Plan, touched: Rows): Rows {
   const ids = sql`(
     SELECT id FROM ${touched} AS touched
+    UNION SELECT resource_id FROM ${changed} AS changed WHERE is_lone
     UNION SELECT to_id FROM ${opening} AS opening
     UNION SELECT from_id FROM ${opening} AS opening WHERE kind = 'definition'
     UNION SELECT unnest(ARRAY[from_id, to_id]) FROM ${closing} AS closing WHERE kind = 'definition')`;
-  return Object.assign(ids, { count: touched.count + opening.count + closing.count });
+  const count = Math.max(touched.count, changed.count) + opening.count + closing.count;
+  return Object.assign(ids, { count });
 }
 
 /**
- * The resources whose claims change, and the unobserved ones whose references do. One that is not
+ * The resources to merge: those whose claims change, and the unobserved ones whose references do. One that is not
  * `certain` to change is a placeholder that keeps its hints, and changes only if it loses its last
  * reference.
  */
@@ -68,7 +71,7 @@ function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
         UNION SELECT unnest(ARRAY[from_id, to_id]), false FROM ${closing} AS closing
         UNION SELECT resource_id, false FROM usage WHERE source_id = ${deletedSourceId}
       )
-      SELECT id, uri, is_new, true AS certain FROM ${named} AS named WHERE is_new
+      SELECT id, uri, is_new, true AS certain FROM ${named} AS named WHERE is_new AND NOT is_lone
       UNION ALL
       SELECT id, uri, false, bool_or(certain) FROM (
         SELECT id, uri, true AS certain FROM resource WHERE id IN (${affected})
@@ -98,7 +101,7 @@ function plannedHints(plan: Pick<Plan, 'sentHints' | 'named' | 'changed'>): Sql 
            parent.id AS parent_id
     FROM ${plan.sentHints} AS sent
     JOIN ${plan.changed} AS changed USING (position)
-    JOIN ${plan.named} AS container USING (uri)
+    JOIN ${plan.named} AS container ON container.uri = sent.uri
     LEFT JOIN ${plan.named} AS parent ON parent.uri = parent_uri`;
 }
 
@@ -117,8 +120,7 @@ async function writeObservations(tx: Transaction, plan: Plan, { at }: Revision):
   );
   const written = await tx.execute(sql`
     INSERT INTO observation (resource_id, scope_id, hash, parent_id, seen_at, properties)
-    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM ${plan.changed} AS changed
-    ORDER BY resource_id`);
+    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM ${plan.changed} AS changed`);
   await refreshStatistics(tx, 'observation', written);
 }
 
@@ -192,5 +194,5 @@ async function markSeen(
   await tx.execute(sql`
     UPDATE observation SET seen_at = ${at} FROM ${sent} AS sent
     WHERE (observation.resource_id, observation.scope_id) = (sent.resource_id, sent.scope_id)
-      AND sent.properties IS NULL AND sent.scope_id <> ALL(${whole.map(({ id }) => id)})`);
+      AND sent.body IS NULL AND sent.scope_id <> ALL(${whole.map(({ id }) => id)})`);
 }

@@ -48,19 +48,20 @@ function awaitResentSql(tx: Transaction, sent: Rows, runId: number | null): Prom
       AND hash IS NOT NULL`);
 }
 
-/** Runs before the merged resources are stored. */
+/** Runs before the merged resources are stored. `named` has the URIs of all that are not stored yet. */
 export function queueReadersOfChangedColumns(
   tx: Transaction,
   touched: Rows,
   merged: Rows,
   runIds: number[],
+  named: Rows = touched,
 ): Promise<number> {
   const reshaped = sql`
     SELECT DISTINCT unnest(ARRAY[id, old.parent_id, new.parent_id]) AS id
     FROM ${touched} AS touched LEFT JOIN resource old USING (id) LEFT JOIN ${merged} AS new USING (id)
     WHERE (${touched.count < 1_000} OR EXISTS (SELECT FROM scope WHERE origin = 'inferred'))
       AND ${shape(sql`old`)} IS DISTINCT FROM ${shape(sql`new`)}`;
-  return queue(tx, runIds, readersOf(reshaped, touched));
+  return queue(tx, runIds, readersOf(reshaped, named));
 }
 
 export function queueReaders(tx: Transaction, tableIds: Sql, runIds: number[]): Promise<number> {

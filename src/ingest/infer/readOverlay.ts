@@ -41,8 +41,7 @@ export async function readOverlay(
   const planned = sql`
     SELECT resource_id, scope_id, position, uri, ${analysed(sql`properties`)} AS sql
     FROM (${changedSql(plan)}) AS it
-    JOIN ${changed} AS changed USING (resource_id, scope_id, position)
-    JOIN ${named} AS named ON id = resource_id`;
+    JOIN ${changed} AS changed USING (resource_id, scope_id, position)`;
   const [{ views, bytes, hasInferred }] = await tx.query<Record<string, number>>(sql`
     SELECT count(*)::int AS views, coalesce(sum(pg_column_size(sql) + 500), 0)::float AS bytes,
            (SELECT count(*)::int FROM (SELECT FROM scope WHERE origin = 'inferred' LIMIT 1) AS it)

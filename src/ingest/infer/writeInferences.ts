@@ -9,6 +9,7 @@ import { edgeChanges, insertChanges, type ReportedRun } from '../apply/reportCha
 import { discardBatches } from '../apply/unpackBatches';
 import { writeChanges } from '../apply/writeChanges';
 import { insertBatch, insertProblems } from '../runs/batchStatements';
+import { packClaims } from '../runs/packBatch';
 import { ensureScopes } from '../runs/scopes';
 import type { Inference } from './inferClaims';
 import { selectKeys, type View } from './View';
@@ -102,7 +103,8 @@ export async function planInferences(tx: Transaction, results: PlacedResult[]): 
   const claims = results
     .flatMap(({ inference, scopeId }) => inference.claims.map((claim) => ({ claim, scopeId })))
     .map((it, position) => ({ ...it, position, uri: it.claim.uri }));
-  await tx.execute(insertBatch(sql`SELECT ${NO_RUN}::int, 0`, claims));
+  const scopeIds = claims.map((it) => it.scopeId);
+  await tx.execute(insertBatch(sql`SELECT ${NO_RUN}::int, 0`, packClaims(claims), scopeIds));
   const plan = await planChanges(tx, NO_RUN, { scopeIds: results.map((it) => it.scopeId) });
   await discardBatches(tx, NO_RUN);
   return plan;

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Transaction } from '../../db/Database';
 import { sql } from '../../db/sql';
 import { UserError } from '../../model/errors';
+import { contentOf } from '../../model/parse';
 import type { Analyze } from '../../sql/SqlAnalyzer';
 import type { Ingest } from '../Ingest';
 import { landRun } from '../runs/landRun';
@@ -72,7 +73,9 @@ async function readEvents(
   problems: ProblemWriter,
 ): Promise<number> {
   let [index, skipped] = [-1, 0];
-  for await (const { value, fault, file, line, item } of events) {
+  for await (const record of events) {
+    const { file, line, item } = record;
+    const { value, fault } = contentOf(record);
     index++;
     let event: JobEvent;
     try {

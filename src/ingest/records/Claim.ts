@@ -16,6 +16,7 @@ export interface Claim {
   /** The properties, as JSON. */
   body: string;
   hash: string;
+  parent?: string;
   edges: ClaimedEdge[];
   hints: ContainerHint[];
 }
@@ -54,7 +55,8 @@ export function toClaim(
     if (otherRoles) content += `\t${JSON.stringify(otherRoles)}`;
     if (transformation) content += `\t${transformation}`;
   }
-  return { uri, body, hash: hash('sha256', content).slice(0, 32), edges, hints };
+  const parent = properties.parent_container as string | undefined;
+  return { uri, body, hash: hash('sha256', content).slice(0, 32), parent, edges, hints };
 }
 
 /** Sorted. An edge that is stated several times keeps all its roles and clauses. */
@@ -70,6 +72,7 @@ function distinctEdges(stated: ClaimedEdge[]): ClaimedEdge[] {
 
 function joinEdges(alike: ClaimedEdge[]): ClaimedEdge {
   const [{ kind, from, to }] = alike;
+  if (alike.length === 1 && !alike[0].clauses) return alike[0];
   const [role, ...otherRoles] = new Set(alike.flatMap((it) => it.role ?? []));
   const clauses = alike.flatMap((it) => it.clauses ?? []);
   return {

@@ -1,11 +1,14 @@
 import type { z } from 'zod';
 import { didYouMean, quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
+import { contentOf } from '../../model/parse';
+import { atPlace } from '../../model/places';
 import { isObject } from '../../model/properties';
 import {
   DEFAULT_SCOPE,
   type EdgeKind,
   type Health,
+  type IncomingRecord,
   type Place,
   type Problem,
   type RelationshipName,
@@ -67,6 +70,19 @@ export class RecordChecker {
 
   constructor(private readonly rules: UploadRules) {
     this.schemas = recordSchemas(rules);
+  }
+
+  /** Each problem is led by the record's place. */
+  checkIncoming(record: IncomingRecord): CheckedRecord {
+    const { faultCode = 'INVALID_JSON', file, line, item } = record;
+    const { value, fault } = contentOf(record);
+    const checked: CheckedRecord = fault
+      ? { problems: [{ severity: 'ERROR', code: faultCode, message: fault }] }
+      : this.check(value);
+    const place = { file, line, item };
+    checked.place = place;
+    checked.problems = checked.problems.map((problem) => atPlace(problem, place));
+    return checked;
   }
 
   check(untrusted: unknown): CheckedRecord {

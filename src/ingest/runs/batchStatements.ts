@@ -3,21 +3,8 @@ import { sql, type Sql } from '../../db/sql';
 import { atPlace } from '../../model/places';
 import type { Place, Problem } from '../../model/records';
 import { toStorable } from '../../model/storableText';
-import type { Claim } from '../records/Claim';
-import type { Check, CheckedRecord, Usage } from '../records/RecordChecker';
-
-export interface StagedClaim {
-  position: number;
-  scopeId: number;
-  uri: string;
-  spelling?: string;
-  /** Absent for an invalid record, which only counts as sent. */
-  claim?: Claim;
-}
-
-interface StagedUsage extends Usage {
-  position: number;
-}
+import type { Check } from '../records/RecordChecker';
+import type { PackedBatch, PackedClaims, Stretch } from './packBatch';
 
 export interface StagedCheck extends Check {
   position: number;
@@ -27,48 +14,43 @@ export interface StagedCheck extends Check {
 /** The statement that stages a batch. `place` selects its run's id and its first position. */
 export function insertBatch(
   place: Sql,
-  claims: StagedClaim[],
-  usage: StagedUsage[] = [],
+  claims: PackedClaims,
+  scopeIds: number[],
+  usage: PackedBatch['usage'] = [],
   checks: StagedCheck[] = [],
 ): Sql {
-  const edges = claims.flatMap(({ position, uri, claim }) =>
-    (claim?.edges ?? []).map((edge) => ({ position, uri, edge })),
-  );
-  const hints = claims.flatMap(({ position, claim }) =>
-    (claim?.hints ?? []).map((hint) => ({ position, ...hint })),
-  );
-  // One JSON array needs no escaping, and Postgres parses it while the next batch is checked.
-  const bodies = `[${claims.map((it) => it.claim?.body ?? 'null')}]`;
+  const split = (lines: string): Sql => sql`string_to_array(${lines}, E'\\n', '')`;
   return sql`
     INSERT INTO staged_batch (
       run_id, first_position,
-      positions, scope_ids, uris, spellings, hashes, bodies,
+      positions, scope_ids, uris, spellings, hashes, bodies, parents,
       edge_positions, edge_kinds, edge_froms, edge_tos, edge_roles, edge_other_roles, edge_clauses,
       edge_transformations,
       hint_positions, hint_uris, hint_types, hint_names, hint_parents,
       usage_positions, usage_users, usage_resources, usage_times, usage_counts, checks)
     SELECT place.*,
-      ${claims.map((it) => it.position)},
-      ${claims.map((it) => it.scopeId)},
-      ${claims.map((it) => it.uri)},
-      ${claims.map((it) => (it.spelling === it.uri ? null : it.spelling))},
-      ${claims.map((it) => it.claim?.hash)},
-      ARRAY(SELECT nullif(body, 'null') FROM jsonb_array_elements(${bodies}) AS body),
+      ${split(claims.positions)}::int[],
+      ${`{${scopeIds}}`},
+      ${split(claims.uris)},
+      ${claims.spellings},
+      ${split(claims.hashes)}::uuid[],
+      ${split(claims.bodies)},
+      ${split(claims.parents)},
 
-      ${edges.map((it) => it.position)},
-      ${edges.map((it) => it.edge.kind)},
-      ${edges.map((it) => (it.edge.from === it.uri ? null : it.edge.from))},
-      ${edges.map((it) => (it.edge.to === it.uri ? null : it.edge.to))},
-      ${edges.map((it) => it.edge.role)},
-      ${edges.map((it) => it.edge.otherRoles && JSON.stringify(it.edge.otherRoles))},
-      ${edges.map((it) => it.edge.clauses?.join() || null)},
-      ${edges.map((it) => it.edge.transformation)},
+      ${split(claims.edgePositions)}::int[],
+      ${split(claims.edgeKinds)}::edge_kind[],
+      ${split(claims.edgeFroms)},
+      ${split(claims.edgeTos)},
+      ${claims.edgeRoles},
+      ${split(claims.edgeOtherRoles)}::jsonb[],
+      ${split(claims.edgeClauses)},
+      ${split(claims.edgeTransformations)}::transformation[],
 
-      ${hints.map((it) => it.position)},
-      ${hints.map((it) => it.uri)},
-      ${hints.map((it) => it.type)},
-      ${hints.map((it) => it.name)},
-      ${hints.map((it) => it.parent)},
+      ${split(claims.hintPositions)}::int[],
+      ${split(claims.hintUris)},
+      ${claims.hintTypes},
+      ${claims.hintNames},
+      ${split(claims.hintParents)},
 
       ${usage.map((it) => it.position)},
       ${usage.map((it) => it.user)},
@@ -84,39 +66,13 @@ function toCheckRow({ scopeId, ...check }: StagedCheck): object {
   return { ...check, scope_id: scopeId, name_hash: hash('sha256', check.name).slice(0, 32) };
 }
 
-/** Consecutive records of one batch that come from one file. */
-interface Stretch {
-  start: number;
-  file: string;
-  has_lines: boolean;
-  shifts: number[];
-}
-
 /**
  * The statement that stores where a batch's records stood in the user's files, for the problems
  * that are found later and know only a position. `run` selects the run's id and the batch's first
  * position.
- *
- * A record's line is its index in the stretch plus its shift. Shifts are equal until a line is
- * skipped, so Postgres compresses them to almost nothing.
  */
-export function insertPlaces(run: Sql, records: CheckedRecord[]): Sql {
-  const stretches: Stretch[] = [];
-  let last: Stretch | undefined;
-  for (const [index, { place }] of records.entries()) {
-    const number = place?.line ?? place?.item;
-    if (!place?.file || !number) {
-      last = undefined;
-      continue;
-    }
-    const hasLines = place.line !== undefined;
-    if (last?.file !== place.file || last.has_lines !== hasLines) {
-      last = { start: index, file: place.file, has_lines: hasLines, shifts: [] };
-      stretches.push(last);
-    }
-    last.shifts.push(number - last.shifts.length);
-  }
-  const rows = JSON.stringify(stretches.map((it) => ({ ...it, file: toStorable(it.file) })));
+export function insertPlaces(run: Sql, stretches: Stretch[]): Sql {
+  const rows = JSON.stringify(stretches);
   return sql`
     INSERT INTO run_place (run_id, first_position, file, has_lines, shifts)
     SELECT run_id, first_position + start, file, has_lines, shifts

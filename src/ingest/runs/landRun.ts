@@ -177,7 +177,11 @@ async function reviewPlan(
 async function endRun(tx: Transaction, run: OpenRun, review: Review): Promise<void> {
   const { refusal = null } = review;
   const isVoid = refusal !== null && !run.dryRun;
-  if (isVoid) await tx.execute(sql`DELETE FROM run_change WHERE run_id = ${run.id}`);
+  if (isVoid) {
+    await tx.execute(sql`
+      WITH added AS (DELETE FROM run_addition WHERE run_id = ${run.id})
+      DELETE FROM run_change WHERE run_id = ${run.id}`);
+  }
   const { created = 0, updated = 0, unchanged = 0, removed = 0 } = isVoid ? {} : review.counts;
   await discardBatches(tx, run.id);
   await tx.execute(sql`

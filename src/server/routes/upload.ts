@@ -1,6 +1,6 @@
 import { type Request, type Response, Router } from 'express';
 import { z } from 'zod';
-import { readJsonLines, readJsonValues } from '../../connectors/kit/readJson';
+import { readJsonLines, readJsonValues, splitJsonLines } from '../../connectors/kit/readJson';
 import { decodeText } from '../../connectors/kit/readText';
 import type { GraphReader } from '../../graph/GraphReader';
 import { listProblems } from '../../graph/runs/listProblems';
@@ -60,10 +60,10 @@ const placedLine = z.strictObject({
   abort: z.string().min(1).max(TEXT_LENGTH).optional(),
 });
 
-/** The records of a body of JSON Lines, as they arrive. */
+/** The records of a body of JSON Lines, as they arrive. They are parsed where they are checked. */
 export function readUpload(request: Request<unknown>, settings: Settings): Records {
   const text = textOf(request, settings);
-  return request.is(PLACED_RECORDS_TYPE) ? readPlacedRecords(text) : readJsonLines(text, NAME);
+  return request.is(PLACED_RECORDS_TYPE) ? readPlacedRecords(text) : readPlainRecords(text);
 }
 
 /** The same for a body that is an object or an array. */
@@ -72,10 +72,16 @@ export async function* readJsonUpload(request: Request<unknown>, settings: Setti
   yield* readJsonValues(text, NAME, head.trimStart().startsWith('['));
 }
 
+async function* readPlainRecords(text: AsyncIterable<string>): Records {
+  for await (const lines of splitJsonLines(text, NAME)) {
+    for (const { line, text } of lines) yield { line, unparsed: { text } };
+  }
+}
+
 /** Each line wraps a record with its place. A line without a file continues the one before. */
-async function* readPlacedRecords(text: AsyncIterable<string>): Records {
+async function* readPlacedRecords(body: AsyncIterable<string>): Records {
   let file: string | undefined;
-  for await (const { value, line, fault } of readJsonLines(text, NAME, PLACED_LINE_LENGTH)) {
+  for await (const { value, text, line, fault } of readJsonLines(body, NAME, PLACED_LINE_LENGTH)) {
     const { data, error } = placedLine.safeParse(value);
     if (error) {
       const cause = fault ?? z.prettifyError(error).slice(0, TEXT_LENGTH);
@@ -83,7 +89,11 @@ async function* readPlacedRecords(text: AsyncIterable<string>): Records {
     }
     if (data.abort) throw new UserError(data.abort);
     file = data.file ??= file;
-    yield data;
+    // Text is passed to a thread sooner than the value that it holds.
+    const unparsed = { text: text!, isWrapped: true };
+    yield data.fault
+      ? { ...data, value: undefined }
+      : { file, line: data.line, item: data.item, unparsed };
   }
 }
 

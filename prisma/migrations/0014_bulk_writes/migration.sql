@@ -1,0 +1,28 @@
+-- Each server finds words in its memory.
+DROP INDEX "resource_words_idx";
+
+ALTER TABLE "resource" ADD COLUMN "changed_revision" INTEGER;
+CREATE INDEX "resource_changed_revision_idx" ON "resource"("changed_revision") WHERE changed_revision IS NOT NULL;
+
+CREATE TABLE "run_addition" (
+    "run_id" INTEGER NOT NULL,
+    "last_position" INTEGER NOT NULL,
+    "edge_kind" "edge_kind",
+    "positions" INTEGER[],
+    "resource_ids" INTEGER[],
+    "to_ids" INTEGER[],
+
+    CONSTRAINT "run_addition_pkey" PRIMARY KEY ("run_id","last_position")
+);
+
+-- Compressing ids takes long, and saves little.
+ALTER TABLE "run_addition"
+    ALTER "positions" SET STORAGE EXTERNAL,
+    ALTER "resource_ids" SET STORAGE EXTERNAL,
+    ALTER "to_ids" SET STORAGE EXTERNAL;
+
+-- A run that a client is feeding goes on after the upgrade.
+ALTER TABLE "staged_batch" ADD COLUMN "parents" TEXT[] COLLATE "C";
+UPDATE "staged_batch" SET "parents" = ARRAY(SELECT body ->> 'parent_container' FROM unnest("bodies") AS body);
+ALTER TABLE "staged_batch" ALTER "bodies" TYPE TEXT[];
+ALTER TABLE "staged_batch" ALTER "bodies" SET STORAGE EXTERNAL, ALTER "parents" SET STORAGE EXTERNAL;
