@@ -1,5 +1,6 @@
 import type { GraphView } from '../model/GraphView';
 import { mayHaveHealth } from '../model/health';
+import { idArray, IdSet, isDense } from '../model/IdSet';
 import { join, sql, type Sql } from '../model/sql';
 import { compilePropertyTest } from './compilePropertyTest';
 import { isTransitive, linksAlong } from './relationships';
@@ -7,7 +8,8 @@ import { conjunctsOf, type Expression, type RelationshipTest } from './tree';
 
 /*
  * A relationship test is never asked of one resource at a time. It becomes the set of ids that it is
- * true of, worked out once, from the inside outward.
+ * true of, worked out once, from the inside outward: in memory beforehand where it can be
+ * (`view.reached`), and else by the statement itself.
  *
  * The planner cannot guess the size of such a set, and a wrong guess can make it scan one for each
  * row. So each set passes through an array, which leaves it two choices, both linear: to look the
@@ -17,7 +19,7 @@ import { conjunctsOf, type Expression, type RelationshipTest } from './tree';
 /** What a query matches, for use as `FROM ${from} AS resource WHERE ${where}`. */
 export function compileEql(expression: Expression, view: GraphView): { from: Sql; where: Sql } {
   const conjuncts = conjunctsOf(expression);
-  const leader = conjuncts.find(isIdSet);
+  const leader = findLeader(conjuncts, view);
   const ids = leader ? idSet(leader, view) : candidatesByHealth(conjuncts, view);
   if (!ids) return { from: view.resources, where: compileCondition(expression, view) };
   const rest = conjuncts.filter((it) => it !== leader).map((it) => compileCondition(it, view));
@@ -41,8 +43,11 @@ export function compileCondition(expression: Expression, view: GraphView): Sql {
       const operands = expression.operands.map((it) => compileCondition(it, view));
       return sql`(${join(operands, ` ${expression.kind} `)})`;
     }
-    case 'related':
+    case 'related': {
+      const reached = view.reached?.get(expression);
+      if (reached) return IdSet.of(reached).holds(sql`resource.id`);
       return sql`(resource.id IN (SELECT unnest(ARRAY(${idSet(expression, view)})))) IS TRUE`;
+    }
     default:
       return compilePropertyTest(expression, view);
   }
@@ -57,14 +62,34 @@ function candidatesByHealth(conjuncts: Expression[], { asOf }: GraphView): Sql |
   return undefined;
 }
 
-type IdSet = RelationshipTest | { kind: 'or'; operands: RelationshipTest[] };
+/** Whether an index finds what a query matches, so that the other resources need not be read. */
+export function isIndexed(expression: Expression): boolean {
+  return conjunctsOf(expression).some(
+    (it) =>
+      isRelational(it) ||
+      (it.kind === 'among' && !it.negated && ['uri', 'type'].includes(it.property.path.join())),
+  );
+}
 
-function isIdSet(expression: Expression): expression is IdSet {
+type Relational = RelationshipTest | { kind: 'or'; operands: RelationshipTest[] };
+
+function isRelational(expression: Expression): expression is Relational {
   if (expression.kind === 'or') return expression.operands.every(({ kind }) => kind === 'related');
   return expression.kind === 'related';
 }
 
-function idSet(set: IdSet, view: GraphView): Sql {
+/** The test whose ids are looked up: the one known to have fewest, unless they are most of the graph. */
+function findLeader(conjuncts: Expression[], { reached }: GraphView): Relational | undefined {
+  const sizeOf = (test: Expression): number => reached?.get(test)?.length ?? Number.MAX_VALUE;
+  return conjuncts
+    .filter(isRelational)
+    .filter((it) => !isDense(reached?.get(it) ?? []))
+    .sort((a, b) => sizeOf(a) - sizeOf(b))[0];
+}
+
+function idSet(set: Relational, view: GraphView): Sql {
+  const reached = view.reached?.get(set);
+  if (reached) return sql`SELECT unnest(${idArray(reached)})`;
   if (set.kind === 'or') {
     const sets = set.operands.map((it) => sql`(${idSet(it, view)})`);
     return join(sets, ' UNION ');

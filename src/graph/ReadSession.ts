@@ -4,15 +4,21 @@ import { Deadline } from '../db/Deadline';
 import { CLOSED, type Revision, type Snapshot } from '../db/Snapshot';
 import type { Problem } from '../model/records';
 import type { Budget } from './Budget';
+import type { KeptImpacts } from './impact/KeptImpacts';
+import type { MemoryIndex } from './memory/MemoryIndex';
+import type { Structure } from './memory/Structure';
+import type { Words } from './memory/Words';
 import type { Replica } from './Replica';
-import type { AdjacencyIndex, IndexVersion } from './walks/AdjacencyIndex';
 
 /** What the requests of one server share. */
 export interface GraphStore {
   /** The primary. Runs, sources and keys are always read here. */
   db: Database;
   replica?: Replica;
-  index?: AdjacencyIndex;
+  /** The adjacency index and the word index, unless they are off. */
+  index?: MemoryIndex<Structure>;
+  words?: MemoryIndex<Words>;
+  impacts: KeptImpacts;
   /** How long one request may read for. */
   timeoutSeconds: number;
 }
@@ -54,7 +60,7 @@ const WARNINGS_CUT: Warning = {
 
 /**
  * The reads of one request. They all see one revision: that of the primary's snapshot. The replica
- * and the adjacency index serve it only at exactly that revision.
+ * and the indexes in memory serve it only at exactly that revision.
  */
 export class ReadSession {
   /** Statements and batches heed it by themselves. Other long work must pause through it. */
@@ -63,7 +69,8 @@ export class ReadSession {
   private readonly raised = new Map<string, Warning>();
   private readonly turns = new Mutex();
   private replica?: Promise<Snapshot | undefined>;
-  private indexVersion?: Promise<IndexVersion | undefined>;
+  private indexVersion?: Promise<Structure | undefined>;
+  private wordsVersion?: Promise<Words | undefined>;
   private graphRevision?: Revision;
   private readonly stopListening: () => void;
 
@@ -94,9 +101,14 @@ export class ReadSession {
     });
   }
 
-  /** The edges in memory at this revision. Undefined while the index loads, or if it is off. */
-  async index(): Promise<IndexVersion | undefined> {
+  /** The adjacency index at this revision. Undefined while it loads, or if it is off. */
+  async index(): Promise<Structure | undefined> {
     return (this.indexVersion ??= this.store.index?.at(this.primary));
+  }
+
+  /** The same for the word index. */
+  async words(): Promise<Words | undefined> {
+    return (this.wordsVersion ??= this.store.words?.at(this.primary));
   }
 
   /**

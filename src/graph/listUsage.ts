@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sql, type Sql } from '../db/sql';
+import { type Ids, isAmong } from '../model/IdSet';
 import { batched, type GraphReader, rowsByKey } from './GraphReader';
 import { Pager, type PageRequest } from './paging';
 import { type Connection, toConnection } from './resources/ResourceList';
@@ -38,10 +39,10 @@ export const listUses = batched((graph, ids: number[], request: UsageRequest) =>
 /** Who used any of these resources, with the counts added up. */
 export async function listUsersOfAny(
   graph: GraphReader,
-  ids: number[],
+  ids: Ids,
   request: UsageRequest,
 ): Promise<UsageList> {
-  const uses = sql`SELECT 0, user_id, at, count FROM usage WHERE resource_id = ANY(${ids})`;
+  const uses = sql`SELECT 0, user_id, at, count FROM usage WHERE ${isAmong(sql`resource_id`, ids)}`;
   const [list] = await listTotals(graph, [0], uses, request);
   return list;
 }

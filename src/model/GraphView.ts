@@ -11,4 +11,6 @@ export interface GraphView {
   usageWithin(days?: number): Sql;
   /** How many dependents the resources in question have, by id, if the query needs that. */
   dependentCounts?: Sql;
+  /** The ids that each relationship test of the query is true of, where memory could tell. */
+  reached?: ReadonlyMap<object, Int32Array>;
 }

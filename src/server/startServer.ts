@@ -4,9 +4,12 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { connectToServer, openDatabase } from '../db/openDatabase';
+import { KeptImpacts } from '../graph/impact/KeptImpacts';
+import { MemoryIndex } from '../graph/memory/MemoryIndex';
+import { STRUCTURE } from '../graph/memory/Structure';
+import { WORDS } from '../graph/memory/Words';
 import type { GraphStore } from '../graph/ReadSession';
 import { Replica } from '../graph/Replica';
-import { AdjacencyIndex } from '../graph/walks/AdjacencyIndex';
 import { EventDrain } from '../ingest/openlineage/EventDrain';
 import { failAbandonedRuns } from '../ingest/runs/runState';
 import { messageOf, UserError } from '../model/errors';
@@ -86,12 +89,21 @@ async function openServices(settings: Settings): Promise<Services> {
       log.warn({ err }, 'Could not fail abandoned runs.'),
     );
   }
-  const index = settings.adjacencyIndex
-    ? new AdjacencyIndex(db, (err) => log.warn({ err }, 'The adjacency index did not load.'))
-    : undefined;
+  const indexes = settings.adjacencyIndex && {
+    index: new MemoryIndex(db, STRUCTURE, (err) =>
+      log.warn({ err }, 'The adjacency index did not load.'),
+    ),
+    words: new MemoryIndex(db, WORDS, (err) => log.warn({ err }, 'The word index did not load.')),
+  };
   const ingest = { db, analyzer: new SqlAnalyzer(), log };
   const eventDrain = new EventDrain(ingest, openLineageConnector);
-  const store = { db, replica, index, timeoutSeconds: settings.timeoutSeconds };
+  const store = {
+    db,
+    replica,
+    ...indexes,
+    impacts: new KeptImpacts(),
+    timeoutSeconds: settings.timeoutSeconds,
+  };
   return { settings, log, store, ingest, eventDrain };
 }
 

@@ -21,7 +21,11 @@ function chores({ settings, store, ingest, eventDrain }: Services): Chore[] {
       seconds: OFTEN,
       run: () => failAbandonedRuns(store.db, 'expired'),
     },
-    { name: 'refresh the index', seconds: OFTEN, run: () => store.index?.refresh() },
+    {
+      name: 'refresh the indexes',
+      seconds: OFTEN,
+      run: () => store.index?.refresh().then(() => store.words?.refresh()),
+    },
     { name: 'apply OpenLineage events', seconds: OFTEN, run: () => eventDrain.drain() },
     { name: 'analyse queued SQL', seconds: OFTEN, run: () => settleInference(ingest) },
     { name: 'retire the unseen', seconds: seldom, run: () => retireUnseen(ingest) },

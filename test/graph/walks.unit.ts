@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Deadline } from '../../src/db/Deadline';
 import { firstByRank } from '../../src/graph/paging';
-import { PackedAdjacency } from '../../src/graph/walks/AdjacencyIndex';
+import { PackedAdjacency } from '../../src/graph/memory/PackedAdjacency';
 import { type Hop, Walker } from '../../src/graph/walks/Walker';
 import { times } from '../support/times';
 

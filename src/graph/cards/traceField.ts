@@ -1,7 +1,9 @@
 import { sql } from '../../db/sql';
-import { FIELD_TYPES, kindOf } from '../../model/kinds';
+import { kindOf } from '../../model/kinds';
 import type { GraphReader } from '../GraphReader';
-import { EXTENTS, spreadImpact } from '../impact/spreadImpact';
+import { type Extent, EXTENTS } from '../impact/Effects';
+import { spreadImpact } from '../impact/spreadImpact';
+import { loadHierarchy } from '../memory/loadStructure';
 import type { Lazy } from '../paging';
 import { loadValue } from '../resources/loadValue';
 import type { ResourceNode } from '../resources/ResourceNode';
@@ -10,8 +12,6 @@ import { type Card, cardOf, findCard, keyOf, loadCards } from './Card';
 import { CardSteps } from './CardSteps';
 import { type LineageMap, Mapper, parseMaxCards, type PlacedCard } from './LineageMap';
 import { type CardLink, linkCards } from './linkCards';
-
-type Extent = (typeof EXTENTS)[number];
 
 export interface FieldTrace extends LineageMap {
   cards: (PlacedCard & { extent?: Extent })[];
@@ -66,7 +66,9 @@ function showingCard({ id, holderId }: Card): number {
 
 /** Asks the impact analysis itself, so that the two cannot disagree. Nearest first. */
 async function extentsOfImpact(graph: GraphReader, field: Card): Promise<Map<number, Extent>> {
-  const effects = await spreadImpact(graph, field.memberIds);
+  const all = await spreadImpact(graph, field.memberIds);
+  const hierarchy = await loadHierarchy(graph, all.ids);
+  const effects = [...all.filter((id) => !hierarchy.traitsOf(id).isField)];
   // The project that holds an affected metric is partly affected, but no part of any lineage.
   const rows = await graph.list<{ card: number; rank: number }>(sql`
     SELECT ${cardOf(sql`resource.id`, viewOf(graph))} AS card, min(rank) AS rank
@@ -75,7 +77,7 @@ async function extentsOfImpact(graph: GraphReader, field: Card): Promise<Map<num
       ${effects.map(({ extent }) => EXTENTS.indexOf(extent))}::int[],
       ${effects.map(({ depth }) => depth)}::int[]) AS effect (id, rank, depth)
     JOIN resource USING (id)
-    WHERE type <> ALL(${FIELD_TYPES}) AND (${kindOf()} <> 'container' OR type LIKE '%\\_page')
+    WHERE ${kindOf()} <> 'container' OR type LIKE '%\\_page'
     GROUP BY 1 ORDER BY min(depth), 1`);
   return new Map(rows.map(({ card, rank }) => [card, EXTENTS[rank]]));
 }

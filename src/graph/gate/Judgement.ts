@@ -5,14 +5,13 @@ import { quote, UserError } from '../../model/errors';
 import type { Problem } from '../../model/records';
 import { batched, type GraphReader } from '../GraphReader';
 import { type ExplainedEffect, ImpactAnalysis } from '../impact/ImpactAnalysis';
-import type { Effect } from '../impact/spreadImpact';
 import { Pager, type PageRequest } from '../paging';
 import { listResources } from '../resources/listResources';
 import type { Connection, ResourceList } from '../resources/ResourceList';
 import type { List, Run } from '../runs/runs';
 import { readEql } from '../search/readEql';
 import { inWindow } from '../timeframe';
-import { readPairs } from '../walks/readPairs';
+import { readIds } from '../walks/readPairs';
 import { findBlindSpots } from './blindSpots';
 import { type BreakingChange, findBreakingChanges } from './breakingChanges';
 import { findOutsideEffects } from './outsideEffects';
@@ -53,9 +52,9 @@ export class Judgement {
 
   /** The models, views and jobs whose code would change. */
   async rewritten(page: PageRequest): Promise<ResourceList> {
-    const [ids] = await readPairs(
+    const ids = await readIds(
       this.graph.primary,
-      sql`SELECT id, 0 FROM resource
+      sql`SELECT id FROM resource
           WHERE id IN (${rewritten(this.runId)}) AND type <> ALL(${FIELD_TYPES})`,
     );
     return listResources(this.graph, { ...page, ids: [...ids] });
@@ -118,17 +117,15 @@ const loadImpact = oncePerRun(async (graph, runId, hasFilter: boolean) => {
   const changedIds = changes.map(({ id }) => id);
   // Without a filter, a pipeline's own reads would keep every column from being renamed.
   const used = hasFilter ? await findUsed(graph, changedIds) : [];
-  return new ImpactAnalysis(graph, changedIds, used.concat(effects), USAGE_DAYS);
+  return new ImpactAnalysis(graph, effects.withCauses(used), USAGE_DAYS);
 });
 
 /** A changed resource that people query is affected itself, since their queries break. */
-async function findUsed(graph: GraphReader, changedIds: number[]): Promise<Effect[]> {
-  const [ids] = await readPairs(
-    graph,
-    sql`SELECT DISTINCT resource_id, 0 FROM usage
-        WHERE resource_id = ANY(${changedIds}) AND ${inWindow(graph, USAGE_DAYS)}`,
-  );
-  return [...ids].map((id) => ({ id, extent: 'WHOLE', depth: 0 }));
+async function findUsed(graph: GraphReader, changedIds: number[]): Promise<number[]> {
+  const used = sql`
+    SELECT DISTINCT resource_id FROM usage
+    WHERE resource_id = ANY(${changedIds}) AND ${inWindow(graph, USAGE_DAYS)}`;
+  return [...(await readIds(graph, used))];
 }
 
 const loadBlindSpots = oncePerRun(async (graph, runId, eql: string | undefined) =>

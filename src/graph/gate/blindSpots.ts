@@ -1,9 +1,9 @@
 import { FIELD_TYPES } from '../../db/fragments';
 import { sql, type Sql } from '../../db/sql';
 import { DROPPED_BY_SQL, TYPE_RESTORED, TYPE_UNVERIFIED } from '../../model/gateWarnings';
+import { IdSet } from '../../model/IdSet';
 import type { Problem } from '../../model/records';
 import type { GraphReader } from '../GraphReader';
-import type { Effect } from '../impact/spreadImpact';
 import { ANALYSES_PENDING, ANALYSES_SET_ASIDE } from '../ReadSession';
 import { filterResources } from '../resources/filterResources';
 import { PLACE_OF_PROBLEM, type StoredProblem, withPlace } from '../runs/listProblems';
@@ -72,10 +72,10 @@ export async function findBlindSpots(
   const all = suspects.concat(await findSuspects(graph, runId, changes, elsewhere));
   const partly = all.filter(({ harms }) => harms === 'the rest');
   const others = all.filter(({ harms }) => harms !== 'the rest');
-  const known = partly.length > 0 ? await findOutsideEffects(graph, runId, changes) : [];
+  const known = partly.length > 0 ? (await findOutsideEffects(graph, runId, changes)).ids : [];
   const reaching = [
     ...(await keepReaching(graph, runId, others, eql)),
-    ...(await keepReaching(graph, runId, partly, eql, new Set(known.map(({ id }) => id)))),
+    ...(await keepReaching(graph, runId, partly, eql, IdSet.of(known))),
   ];
   const lacking = changes.length > 0 ? await findLacking(graph, eql) : [];
   return [...certain, ...reaching, ...lacking];
@@ -129,22 +129,16 @@ async function keepReaching(
   runId: number,
   suspects: Suspect[],
   eql: string | undefined,
-  knownIds = new Set<number>(),
+  knownIds = new IdSet(),
 ): Promise<Problem[]> {
   if (suspects.length === 0) return [];
   const causes = suspects.map((suspect) => ({ ...suspect, change: 'RETYPED' as const }));
-  const effects: Pick<Effect, 'id' | 'previous'>[] = [
-    ...suspects.filter(({ harms }) => harms === 'itself'),
-    ...(await findOutsideEffects(graph, runId, causes)),
-  ];
-  const matching = await filterResources(graph, { eql }, async () => effects.map(({ id }) => id));
-  const [seen, guilty] = [new Set<object>(), new Set<number>()];
-  for (const effect of effects.filter(
-    ({ id }) => !knownIds.has(id) && (matching?.has(id) ?? true),
-  )) {
-    let step = effect;
-    for (; step.previous && !seen.has(step); step = step.previous) seen.add(step);
-    if (!step.previous) guilty.add(step.id);
+  const harmed = suspects.filter(({ harms }) => harms === 'itself').map(({ id }) => id);
+  const effects = (await findOutsideEffects(graph, runId, causes)).withCauses(harmed);
+  const matching = await filterResources(graph, { eql }, async () => effects.ids);
+  const guilty = new Set<number>();
+  for (const { id, originId } of effects) {
+    if (!knownIds.has(id) && (matching?.has(id) ?? true)) guilty.add(originId);
   }
   return [...new Set(suspects.filter(({ id }) => guilty.has(id)).map(({ problem }) => problem))];
 }

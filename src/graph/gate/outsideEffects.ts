@@ -1,8 +1,11 @@
-import { FIELD_TYPES } from '../../db/fragments';
 import { sql } from '../../db/sql';
+import { IdSet } from '../../model/IdSet';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
-import { type Effect, spreadImpact } from '../impact/spreadImpact';
+import { Effects } from '../impact/Effects';
+import { spreadImpact } from '../impact/spreadImpact';
+import type { Hierarchy } from '../memory/Hierarchy';
+import { loadHierarchy } from '../memory/loadStructure';
 import { readPairs } from '../walks/readPairs';
 import type { BreakingChange } from './breakingChanges';
 import { findRewiring } from './plannedEdges';
@@ -20,11 +23,11 @@ export async function findOutsideEffects(
   graph: GraphReader,
   runId: number,
   changes: Cause[],
-): Promise<Effect[]> {
-  if (changes.length === 0) return [];
+): Promise<Effects> {
+  if (changes.length === 0) return Effects.NONE;
   const changed = new Set(changes.map(({ id }) => id));
   const today = await spreadImpact(graph, [...changed]);
-  const reached = new Set([...changed, ...today.map(({ id }) => id)]);
+  const reached = IdSet.of(today.withCauses().ids);
   const idsOf = (kind: Cause['change']): Set<number> =>
     new Set(changes.filter(({ change }) => change === kind).map(({ id }) => id));
   const rewiring = await findRewiring(graph, runId, reached, {
@@ -33,29 +36,10 @@ export async function findOutsideEffects(
   });
   const effects = rewiring ? await spreadImpact(graph, [...changed], rewiring) : today;
 
-  const parents = await readParents(graph, effects);
+  const hierarchy = await loadHierarchy(graph, effects.ids);
   const removed = await readRemoved(graph, runId);
-  const outside = effects.filter(({ id }) => !removed.has(id) && !changed.has(parents.get(id)!));
-  return withoutOwnTables(outside, changes, parents);
-}
-
-/** Keeps each reply, and the time that it takes to unpack, small. */
-const IDS_PER_READ = 20_000;
-
-/** Returns the parent of each affected field, by the field's id. */
-async function readParents(graph: GraphReader, effects: Effect[]): Promise<Map<number, number>> {
-  const parents = new Map<number, number>();
-  for (let start = 0; start < effects.length; start += IDS_PER_READ) {
-    const part = effects.slice(start, start + IDS_PER_READ).map(({ id }) => id);
-    const [ids, parentIds] = await readPairs(
-      graph,
-      sql`SELECT id, parent_id FROM resource
-          WHERE id = ANY(${part}) AND parent_id IS NOT NULL AND type = ANY(${FIELD_TYPES})`,
-    );
-    graph.budget.hold(ids.length * BYTES.item);
-    ids.forEach((id, i) => parents.set(id, parentIds[i]));
-  }
-  return parents;
+  const outside = effects.filter((id) => !removed.has(id) && !changed.has(hierarchy.holderOf(id)));
+  return withoutOwnTables(outside, changes, hierarchy);
 }
 
 async function readRemoved(graph: GraphReader, runId: number): Promise<Set<number>> {
@@ -71,14 +55,11 @@ async function readRemoved(graph: GraphReader, runId: number): Promise<Set<numbe
 }
 
 /** Leaves out a table that only loses its own column, and the code that defines a changed table. */
-function withoutOwnTables(
-  effects: Effect[],
-  changes: Cause[],
-  parents: Map<number, number>,
-): Effect[] {
+function withoutOwnTables(effects: Effects, changes: Cause[], hierarchy: Hierarchy): Effects {
   const own = new Set(changes.map(({ isField, id, parentId }) => (isField ? parentId : id)));
-  for (const { id, extent } of effects) if (extent === 'WHOLE') own.delete(parents.get(id)!);
-  return effects.filter(
-    ({ id, extent, previous }) => extent !== 'PARTIAL' || !(own.has(id) || own.has(previous!.id)),
-  );
+  for (const { id, extent } of effects) if (extent === 'WHOLE') own.delete(hierarchy.holderOf(id));
+  return effects.filter((id, index) => {
+    const { extent, previous } = effects.at(index);
+    return extent !== 'PARTIAL' || !(own.has(id) || own.has(previous!.id));
+  });
 }

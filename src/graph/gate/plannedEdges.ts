@@ -3,6 +3,7 @@ import { sql, type Sql } from '../../db/sql';
 import { editedPairs, isHidden } from '../../model/edgeEdits';
 import { BY_EDIT } from '../../model/edges';
 import { TYPE_RESTORED } from '../../model/gateWarnings';
+import type { IdSet } from '../../model/IdSet';
 import { groupBy } from '../../util/lists';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
@@ -66,7 +67,7 @@ export function namesWord(code: Sql, name: Sql): Sql {
 export async function findRewiring(
   graph: GraphReader,
   runId: number,
-  reached: Set<number>,
+  reached: IdSet,
   { removedIds, retypedIds }: Record<'removedIds' | 'retypedIds', Set<number>>,
 ): Promise<Rewiring | undefined> {
   const [froms, tos] = await readPairs(

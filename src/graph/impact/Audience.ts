@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { sql, type Sql } from '../../db/sql';
 import { ownersOf } from '../../model/derivations';
+import { idArray, type Ids, isAmong } from '../../model/IdSet';
 import type { Properties } from '../../model/records';
 import { toStorable } from '../../model/storableText';
-import { groupBy } from '../../util/lists';
 import type { GraphReader } from '../GraphReader';
 import { HIGHEST_COUNT } from '../listUsage';
 import { type Lazy, Pager, type PageRequest } from '../paging';
@@ -11,7 +11,8 @@ import { OWNER_PROPERTIES } from '../resources/loadValue';
 import { loadResource, type ResourceNode } from '../resources/ResourceNode';
 import type { List } from '../runs/runs';
 import { inWindow } from '../timeframe';
-import { idsWithin, type Item } from './foldImpact';
+import { readIds, toIds } from '../walks/readPairs';
+import type { FoldedImpact } from './FoldedImpact';
 
 type Role = 'OWNER' | 'USER';
 
@@ -55,13 +56,21 @@ export class Audience {
 
   private constructor(
     private readonly graph: GraphReader,
-    private readonly items: Item[],
     private readonly days: number,
+    /** Each concerned resource that was used, as `id`, with the item that stands for it. */
+    private readonly used: Sql,
   ) {}
 
-  static async of(graph: GraphReader, items: Item[], days: number): Promise<Audience> {
-    const audience = new Audience(graph, items, days);
-    await audience.readOwners();
+  static async of(graph: GraphReader, impact: FoldedImpact, days: number): Promise<Audience> {
+    const usedIds = await readIds(
+      graph,
+      sql`SELECT DISTINCT resource_id FROM usage
+          WHERE ${isAmong(sql`resource_id`, impact.ids)} AND ${inWindow(graph, days)}`,
+    );
+    const itemIds = usedIds.map((id) => impact.outermostOf(id));
+    const used = sql`unnest(${idArray(usedIds)}, ${idArray(itemIds)}) AS member (id, "itemId")`;
+    const audience = new Audience(graph, days, used);
+    await audience.readOwners(impact);
     await audience.readUsage();
     return audience;
   }
@@ -122,14 +131,11 @@ export class Audience {
     }));
   }
 
-  private async readOwners(): Promise<void> {
-    const rows = await this.graph.list<{ itemId: number; owners: Properties }>(sql`
-      SELECT DISTINCT "itemId", ${OWNER_PROPERTIES} AS owners
-      FROM ${this.members()} JOIN resource USING (id)
-      WHERE properties ?| '{owners,native_owners,meta}'`);
-    for (const [id, own] of groupBy(rows, ({ itemId }) => itemId)) {
-      const names = new Set(own.flatMap(({ owners }) => ownersOf(owners)));
-      if (names.size > 0) this.owners.set(id, [...names].sort());
+  private async readOwners(impact: FoldedImpact): Promise<void> {
+    for (const { names, ids } of await readOwners(this.graph, impact.ids)) {
+      for (const id of new Set(ids.map((it) => impact.outermostOf(it)))) {
+        this.owners.set(id, [...new Set([...(this.owners.get(id) ?? []), ...names])].sort());
+      }
     }
   }
 
@@ -157,15 +163,21 @@ export class Audience {
              max(at) AS "lastUsedAt"
       FROM (
         SELECT "itemId", user_id, sum(count) AS uses, max(at) AS at
-        FROM ${this.members()} JOIN usage ON resource_id = id
+        FROM ${this.used} JOIN usage ON resource_id = id
         WHERE ${inWindow(this.graph, this.days)} GROUP BY "itemId", id, user_id
       ) AS used GROUP BY "itemId", user_id`;
   }
+}
 
-  /** Each changed or affected resource as `id`, with the item that stands for it. */
-  private members(): Sql {
-    const groups = this.items.map(idsWithin);
-    const itemIds = groups.flatMap((ids, i) => ids.map(() => this.items[i].id));
-    return sql`unnest(${groups.flat()}::int[], ${itemIds}::int[]) AS member (id, "itemId")`;
-  }
+/** The owners of some resources: each list of names, with the resources that have it. */
+export async function readOwners(
+  graph: GraphReader,
+  among: Ids,
+): Promise<{ names: string[]; ids: Int32Array }[]> {
+  const rows = await graph.list<{ owners: Properties; ids: Buffer }>(sql`
+    SELECT ${OWNER_PROPERTIES} AS owners, string_agg(int4send(id), '') AS ids FROM resource
+    WHERE ${isAmong(sql`id`, among)} AND properties ?| '{owners,native_owners,meta}' GROUP BY 1`);
+  return rows
+    .map(({ owners, ids }) => ({ names: ownersOf(owners), ids: toIds(ids) }))
+    .filter(({ names }) => names.length > 0);
 }

@@ -1,28 +1,26 @@
 import { z } from 'zod';
-import { FIELD_TYPES } from '../../db/fragments';
-import { sql, type Sql } from '../../db/sql';
+import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
-import { ownersOf } from '../../model/derivations';
-import { kindOf } from '../../model/kinds';
-import type { Properties } from '../../model/records';
-import { groupBy } from '../../util/lists';
+import { IdSet, isAmong } from '../../model/IdSet';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { HIGHEST_COUNT, listUsersOfAny, type UsageTotal } from '../listUsage';
-import { firstByRank, type Lazy, type LazyList, Pager, type PageRequest } from '../paging';
-import { filterResources, type ResourceFilter } from '../resources/filterResources';
+import { loadHierarchy } from '../memory/loadStructure';
+import { type Lazy, type LazyList, Pager, type PageRequest } from '../paging';
+import { filterResources, readTypes, type ResourceFilter } from '../resources/filterResources';
 import { findResource } from '../resources/findResource';
-import { OWNER_PROPERTIES } from '../resources/loadValue';
 import { type Connection, type Count, toConnection } from '../resources/ResourceList';
 import type { ResourceNode } from '../resources/ResourceNode';
 import { inWindow } from '../timeframe';
 import { Counterparts } from '../walks/Counterparts';
 import { lazyPath } from '../walks/listLineage';
 import { readPairs } from '../walks/readPairs';
-import { compareKeys, ImpactOverview } from './ImpactOverview';
-import { type Effect, EXTENTS, spreadImpact } from './spreadImpact';
+import { readOwners } from './Audience';
+import { type Effect, type Effects, EXTENTS } from './Effects';
+import { compareKeys, ImpactOverview, toCounts } from './ImpactOverview';
+import { spreadImpact } from './spreadImpact';
 
-export type ExplainedEffect = Effect & {
+export type ExplainedEffect = Pick<Effect, 'id' | 'extent' | 'depth'> & {
   path: LazyList<ResourceNode>;
   uses: Lazy<number>;
   affectedFields: Lazy<number>;
@@ -46,20 +44,12 @@ const PAGERS = {
 
 /** What a change to some resources affects, and whom it concerns. */
 export class ImpactAnalysis {
-  private readonly affectedIds: number[];
-  /** The changed resources too. */
-  private readonly concernedIds: number[];
-
   constructor(
     private readonly graph: GraphReader,
-    private readonly changedIds: number[],
-    private readonly effects: Effect[],
+    private readonly effects: Effects,
     private readonly days: number,
     private readonly ofDryRun = true,
-  ) {
-    this.affectedIds = effects.map(({ id }) => id);
-    this.concernedIds = changedIds.concat(this.affectedIds);
-  }
+  ) {}
 
   /** An unknown URI is an error: a misspelt one must not pass for a change that harms nothing. */
   static async of(graph: GraphReader, uris: string[], days: number): Promise<ImpactAnalysis> {
@@ -72,12 +62,12 @@ export class ImpactAnalysis {
       }),
     );
     const effects = await spreadImpact(graph, changedIds);
-    return new ImpactAnalysis(graph, changedIds, effects, days, false);
+    return new ImpactAnalysis(graph, effects, days, false);
   }
 
   readonly overview = once(() => {
-    const { graph, changedIds, effects, days, ofDryRun } = this;
-    return ImpactOverview.of(graph, { changedIds, effects, days, ofDryRun });
+    const { graph, effects, days, ofDryRun } = this;
+    return ImpactOverview.of(graph, { effects, days, ofDryRun });
   });
 
   /** Strongest first, then nearest first. `byUse` puts dashboards before that, and then the most used. */
@@ -87,13 +77,11 @@ export class ImpactAnalysis {
     const { graph } = this;
     return graph.session.inTurn(async () => {
       const matches = await this.matching(request);
-      const keyOf = request.byUse ? await this.keyByUse() : sortKey;
-      const due = after
-        ? matches.filter((effect) => compareKeys(keyOf(effect), after) > 0)
-        : matches;
+      const [size, keyOf] = [request.first + 1, request.byUse ? await this.keyByUse() : sortKey];
+      const isDue = (effect: Effect): boolean => !after || compareKeys(keyOf(effect), after) > 0;
       const candidates = request.byUse
-        ? firstByKey(due, keyOf, request.first + 1)
-        : firstByRank(due, rankOf, request.first + 1);
+        ? await this.firstByUse(matches, keyOf, isDue, size)
+        : matches.first(size, isDue);
       const page = pager.cut(
         candidates.map((it) => this.explain(it)),
         request,
@@ -104,113 +92,131 @@ export class ImpactAnalysis {
     });
   }
 
-  private async matching(request: AffectedRequest): Promise<Effect[]> {
-    const parts = request.merged ? await this.partsOfShown() : undefined;
-    const kept = await filterResources(this.graph, request, async () =>
-      parts ? [...parts.values()].flat() : this.affectedIds,
-    );
-    const fields = request.fields === false ? await this.fieldParents() : undefined;
-    const passes = (id: number): boolean => kept?.has(id) !== false;
-    return this.effects.filter(
-      ({ id }) => (parts ? parts.get(id)?.some(passes) : passes(id)) && !fields?.has(id),
-    );
+  private async matching(request: AffectedRequest): Promise<Effects> {
+    const { types, eql, fields, merged } = request;
+    if (!types && !eql && fields !== false && !merged) return this.effects;
+    const hierarchy = await this.hierarchy();
+    let { effects } = this;
+    if (fields === false) effects = effects.filter((id) => !hierarchy.traitsOf(id).isField);
+    if (merged) return this.matchingMerged(effects, request);
+
+    const wanted = new Set(await readTypes(this.graph, request));
+    if (types) effects = effects.filter((id) => wanted.has(hierarchy.traitsOf(id).type));
+    const kept = await filterResources(this.graph, { eql }, async () => effects.ids);
+    return kept ? effects.filter((id) => kept.has(id)) : effects;
   }
 
-  /** The affected that a merged list shows, each with the ids that it stands for. */
-  private readonly partsOfShown = once(async () => {
-    const counterparts = await new Counterparts(this.graph).load(this.affectedIds);
-    this.graph.budget.hold(this.concernedIds.length * 2 * BYTES.item);
-    const concerned = new Set(this.concernedIds);
-    const shown = this.affectedIds.filter(
+  /** A dbt node is left out if its table is concerned, and the filter may pass either. */
+  private async matchingMerged(effects: Effects, filter: ResourceFilter): Promise<Effects> {
+    const counterparts = await this.counterparts();
+    const concerned = IdSet.of(this.concernedIds());
+    const shown = effects.filter(
       (id) => counterparts.shownAs(id) === id || !concerned.has(counterparts.shownAs(id)),
     );
-    return new Map(shown.map((id) => [id, counterparts.partsOf(id)]));
-  });
+    const kept = await filterResources(this.graph, filter, async () =>
+      [...shown.ids].flatMap((id) => counterparts.partsOf(id)),
+    );
+    return kept ? shown.filter((id) => counterparts.partsOf(id).some((it) => kept.has(it))) : shown;
+  }
 
   private explain(effect: Effect): ExplainedEffect {
+    const { id, extent, depth } = effect;
     return {
-      ...effect,
+      ...{ id, extent, depth },
       path: lazyPath(this.graph, effect),
-      uses: async () => (await this.uses()).get(effect.id) ?? 0,
-      affectedFields: async () => (await this.fieldCounts()).get(effect.id) ?? 0,
+      uses: async () => (await this.uses()).get(id) ?? 0,
+      affectedFields: async () => (await this.fieldCounts()).get(id) ?? 0,
     };
   }
 
-  private async keyByUse(): Promise<(effect: Effect) => SortKey> {
-    const uses = await this.uses();
-    const dashboards = await this.readMap(sql`
-      SELECT id, 0 FROM resource
-      WHERE id = ANY(${this.affectedIds}) AND type <> 'column' AND ${kindOf()} = 'dashboard'`);
-    return (it) => [dashboards.has(it.id) ? 0 : 1, -(uses.get(it.id) ?? 0), ...sortKey(it)];
+  private async keyByUse(): Promise<(effect: Placed) => SortKey> {
+    const [uses, isDashboard] = [await this.uses(), await this.isDashboard()];
+    return (it) => [isDashboard(it.id) ? 0 : 1, -(uses.get(it.id) ?? 0), ...sortKey(it)];
   }
+
+  /** Only the used and the dashboards need sorting, and they are few. */
+  private async firstByUse(
+    effects: Effects,
+    keyOf: (effect: Effect) => SortKey,
+    isDue: (effect: Effect) => boolean,
+    size: number,
+  ): Promise<Effect[]> {
+    const [uses, isDashboard] = [await this.uses(), await this.isDashboard()];
+    const leads = (id: number): boolean => uses.has(id) || isDashboard(id);
+    const leading = [...effects.filter(leads)]
+      .filter(isDue)
+      .map((effect) => ({ effect, key: keyOf(effect) }))
+      .sort((a, b) => compareKeys(a.key, b.key))
+      .slice(0, size)
+      .map(({ effect }) => effect);
+    return leading.concat(effects.filter((id) => !leads(id)).first(size - leading.length, isDue));
+  }
+
+  private async isDashboard(): Promise<(id: number) => boolean> {
+    const hierarchy = await this.hierarchy();
+    return (id) =>
+      hierarchy.traitsOf(id).kind === 'dashboard' && hierarchy.traitsOf(id).type !== 'column';
+  }
+
+  private readonly hierarchy = once(() => loadHierarchy(this.graph, this.effects.ids));
+
+  private readonly counterparts = once(() => new Counterparts(this.graph).load(this.effects.ids));
 
   /** By id, for the affected that were used. */
-  private readonly uses = once(() =>
-    this.readMap(sql`
-      SELECT resource_id, least(sum(count), ${HIGHEST_COUNT})::int FROM usage
-      WHERE resource_id = ANY(${this.affectedIds}) AND ${inWindow(this.graph, this.days)}
-      GROUP BY resource_id`),
-  );
-
-  /** The id of each affected field's parent, or 0, by the field's id. */
-  private readonly fieldParents = once(() =>
-    this.readMap(sql`
-      SELECT id, coalesce(parent_id, 0) FROM resource
-      WHERE id = ANY(${this.affectedIds}) AND type = ANY(${FIELD_TYPES})`),
-  );
-
-  private readonly fieldCounts = once(async () => {
-    const counts = new Map<number, number>();
-    for (const id of (await this.fieldParents()).values())
-      counts.set(id, (counts.get(id) ?? 0) + 1);
-    return counts;
+  private readonly uses = once(async () => {
+    const [ids, counts] = await readPairs(
+      this.graph,
+      sql`
+        SELECT resource_id, least(sum(count), ${HIGHEST_COUNT})::int FROM usage
+        WHERE ${isAmong(sql`resource_id`, this.effects.ids)} AND ${inWindow(this.graph, this.days)}
+        GROUP BY resource_id`,
+    );
+    this.graph.budget.hold(ids.length * BYTES.item);
+    return new Map([...ids].map((id, i) => [id, counts[i]]));
   });
 
-  private async readMap(pairs: Sql): Promise<Map<number, number>> {
-    const [keys, values] = await readPairs(this.graph, pairs);
-    this.graph.budget.hold(keys.length * BYTES.item);
-    const map = new Map<number, number>();
-    keys.forEach((key, i) => map.set(key, values[i]));
-    return map;
+  /** By the id of their parent. */
+  private readonly fieldCounts = once(async () => {
+    const hierarchy = await this.hierarchy();
+    return this.countBy((id) => hierarchy.holderOf(id));
+  });
+
+  async countsByType(): Promise<Count[]> {
+    const hierarchy = await this.hierarchy();
+    return toCounts(await this.countBy((id) => hierarchy.traitsOf(id).type));
   }
 
-  countsByType(): Promise<Count[]> {
-    return this.graph.query(sql`
-      SELECT type AS value, count(*)::int FROM resource WHERE id = ANY(${this.affectedIds})
-      GROUP BY type ORDER BY count DESC, type COLLATE "C"`);
+  private countBy<Key>(keyOf: (id: number) => Key): Promise<Map<Key, number>> {
+    return this.graph.session.inTurn(async () => {
+      const counts = new Map<Key, number>();
+      for (const id of this.effects.ids) {
+        const key = keyOf(id);
+        counts.set(key, (counts.get(key) ?? 0) + 1);
+      }
+      this.graph.budget.hold(counts.size * BYTES.item);
+      return counts;
+    });
   }
 
   users({ first, after }: PageRequest): Promise<Connection<UsageTotal>> {
-    return listUsersOfAny(this.graph, this.concernedIds, { first, after, days: this.days });
+    return listUsersOfAny(this.graph, this.concernedIds(), { first, after, days: this.days });
   }
 
   async owners(): Promise<string[]> {
-    const rows = await this.graph.list<{ owners: Properties }>(sql`
-      SELECT DISTINCT ${OWNER_PROPERTIES} AS owners
-      FROM resource WHERE id = ANY(${this.concernedIds}) AND properties ?| '{owners,native_owners,meta}'`);
-    return [...new Set(rows.flatMap(({ owners }) => ownersOf(owners)))].sort();
+    const lists = await readOwners(this.graph, this.concernedIds());
+    return [...new Set(lists.flatMap(({ names }) => names))].sort();
+  }
+
+  /** The changed resources too. */
+  private concernedIds(): Int32Array {
+    return this.effects.withCauses().ids;
   }
 }
 
-function sortKey({ extent, depth, id }: Effect): SortKey {
+type Placed = Pick<Effect, 'id' | 'extent' | 'depth'>;
+
+function sortKey({ extent, depth, id }: Placed): SortKey {
   return [EXTENTS.indexOf(extent), depth, id];
-}
-
-/** The first two parts of the sort key, as one number. */
-function rankOf({ extent, depth }: Effect): number {
-  return depth + EXTENTS.indexOf(extent) * 2 ** 28;
-}
-
-/** Only the used and the dashboards need sorting, and they are few. */
-function firstByKey(
-  effects: Effect[],
-  keyOf: (effect: Effect) => SortKey,
-  count: number,
-): Effect[] {
-  const groups = groupBy(effects, (effect) => compareKeys(keyOf(effect).slice(0, 2), [1, 0]) < 0);
-  const leading = groups.get(true)?.sort((a, b) => compareKeys(keyOf(a), keyOf(b))) ?? [];
-  if (leading.length >= count) return leading.slice(0, count);
-  return [...leading, ...firstByRank(groups.get(false) ?? [], rankOf, count - leading.length)];
 }
 
 function once<Value>(load: Lazy<Value>): Lazy<Value> {

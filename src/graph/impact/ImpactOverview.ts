@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { IdSet } from '../../model/IdSet';
 import type { Problem } from '../../model/records';
-import { compareText, groupBy } from '../../util/lists';
+import { compareText } from '../../util/lists';
 import type { GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, Pager, type PageRequest } from '../paging';
 import { filterResources } from '../resources/filterResources';
@@ -10,13 +11,12 @@ import { loadResource, type ResourceNode } from '../resources/ResourceNode';
 import type { List } from '../runs/runs';
 import { lazyPath } from '../walks/listLineage';
 import { Audience, type Notice, type PeopleRequest, type Person } from './Audience';
+import { type Effects, EXTENTS } from './Effects';
 import { findUnseen } from './findUnseen';
-import { foldImpact, idsWithin, type Item } from './foldImpact';
-import { type Effect, EXTENTS } from './spreadImpact';
+import { FoldedImpact, type Item } from './FoldedImpact';
 
 export interface Change {
-  changedIds: number[];
-  effects: Effect[];
+  effects: Effects;
   days: number;
   /** The gate has already left out what is only the change itself. */
   ofDryRun: boolean;
@@ -56,29 +56,30 @@ export class ImpactOverview {
   private constructor(
     private readonly graph: GraphReader,
     private readonly change: Change,
-    /** With the changed ones, whose owners and users are to be warned too. */
-    private readonly concerned: Item[],
+    private readonly folded: FoldedImpact,
     private readonly audience: Audience,
   ) {
-    this.byId = new Map(concerned.map((item) => [item.id, item]));
-    const affectedIds = new Set(change.effects.map(({ id }) => id));
-    this.affected = concerned.filter((item) =>
-      change.ofDryRun ? idsWithin(item).some((id) => affectedIds.has(id)) : !isOnlyTheChange(item),
+    this.byId = new Map(folded.items.map((item) => [item.id, item]));
+    const affectedIds = IdSet.of(change.effects.ids);
+    this.affected = folded.items.filter((item) =>
+      change.ofDryRun ? item.idsWithin.some((id) => affectedIds.has(id)) : !isOnlyTheChange(item),
     );
   }
 
   static async of(graph: GraphReader, change: Change): Promise<ImpactOverview> {
-    const concerned = await foldImpact(graph, change.changedIds, change.effects);
-    const audience = await Audience.of(graph, concerned, change.days);
-    return new ImpactOverview(graph, change, concerned, audience);
+    const folded = await FoldedImpact.of(graph, change.effects);
+    return new ImpactOverview(graph, change, folded, await Audience.of(graph, folded, change.days));
   }
 
   /** Fields count too, though `items` lists them only when asked to. */
   countsByKind(): Count[] {
-    const kinds = groupBy(this.withFields(), ({ kind }) => kind);
-    return [...kinds]
-      .map(([value, items]) => ({ value, count: items.length }))
-      .sort((a, b) => b.count - a.count || compareText(a.value, b.value));
+    const counts = new Map<string, number>();
+    const count = (kind: string): unknown => counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    for (const { kind, fieldIds } of this.affected) {
+      count(kind);
+      for (const id of fieldIds) count(this.folded.kindOf(id));
+    }
+    return toCounts(counts);
   }
 
   /** Dashboards first, then the most used, the strongest and the nearest. */
@@ -98,7 +99,7 @@ export class ImpactOverview {
   }
 
   async people(request: PeopleRequest): Promise<Explained<Person, 'topItems', ExplainedItem[]>> {
-    const keys = this.concerned.map((item) => this.sortKey(item)).sort(compareKeys);
+    const keys = this.folded.items.map((item) => this.sortKey(item)).sort(compareKeys);
     const page = await this.audience.people(
       request,
       keys.map((key) => key.at(-1)!),
@@ -123,19 +124,18 @@ export class ImpactOverview {
   }
 
   blindSpots(): Promise<Problem[]> {
-    return findUnseen(this.graph, this.concerned);
+    return findUnseen(this.graph, this.folded);
   }
 
   private async matching(request: ItemRequest): Promise<Item[]> {
     const { kind, dashboards, extent, eql } = request;
-    const affectedIds = async (): Promise<number[]> => this.change.effects.map(({ id }) => id);
-    const kept = await filterResources(this.graph, { eql }, affectedIds);
+    const kept = await filterResources(this.graph, { eql }, async () => this.change.effects.ids);
     return (await this.candidates(request)).filter(
       (item) =>
         (!kind || item.kind === kind) &&
         (dashboards || item.kind !== 'dashboard') &&
         (!extent || item.effect.extent === extent) &&
-        (!kept || idsWithin(item).some((id) => kept.has(id))),
+        (!kept || item.idsWithin.some((id) => kept.has(id))),
     );
   }
 
@@ -143,13 +143,10 @@ export class ImpactOverview {
     const items = person
       ? (await this.audience.itemsOf(person)).map((id) => this.byId.get(id)!)
       : this.affected;
-    if (!within) return kind ? this.withFields(items) : items;
+    if (!within) return kind ? items.concat(this.folded.fieldsOf(items, kind)) : items;
     const holder = await findResource(this.graph, within);
-    return items.find(({ ids }) => holder && ids.includes(holder.id))?.fields ?? [];
-  }
-
-  private withFields(items = this.affected): Item[] {
-    return items.concat(items.flatMap(({ fields }) => fields));
+    const item = items.find(({ ids }) => holder && ids.includes(holder.id));
+    return item ? this.folded.fieldsOf([item]) : [];
   }
 
   private sortKey({ id, kind, effect }: Item): number[] {
@@ -158,13 +155,13 @@ export class ImpactOverview {
   }
 
   private explain(item: Item): ExplainedItem {
-    const { id, effect, fields } = item;
+    const { id, effect, fieldIds } = item;
     return {
       node: () => loadResource(this.graph, id),
       extent: effect.extent,
       changed: isOnlyTheChange(item),
       path: lazyPath(this.graph, effect),
-      affectedFields: fields.length,
+      affectedFields: fieldIds.length,
       owners: this.audience.owners.get(id) ?? [],
       uses: 0,
       userCount: 0,
@@ -174,9 +171,16 @@ export class ImpactOverview {
 }
 
 /** A changed model with its table, or a table of which only the changed columns are concerned. */
-function isOnlyTheChange({ isChanged, effect, fields }: Item): boolean {
+function isOnlyTheChange({ isChanged, effect, fieldIds, changedFields }: Item): boolean {
   if (isChanged) return true;
-  return effect.extent === 'PARTIAL' && fields.length > 0 && fields.every((it) => it.isChanged);
+  return effect.extent === 'PARTIAL' && changedFields > 0 && changedFields === fieldIds.length;
+}
+
+/** Most first. */
+export function toCounts(counts: Map<string, number>): Count[] {
+  return [...counts]
+    .map(([value, count]) => ({ value, count }))
+    .sort((a, b) => b.count - a.count || compareText(a.value, b.value));
 }
 
 export function compareKeys(a: number[], b: number[]): number {

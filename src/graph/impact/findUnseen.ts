@@ -2,14 +2,14 @@ import { sql, type Sql } from '../../db/sql';
 import type { Problem } from '../../model/records';
 import { doubtsOfLineage } from '../gate/suspects';
 import type { GraphReader } from '../GraphReader';
-import type { Item } from './foldImpact';
+import type { FoldedImpact, Item } from './FoldedImpact';
 
 /** The kinds that people use directly, and whose tools can say who does. */
 const USED_KINDS = ['dashboard', 'table'];
 
 /** Returns why an impact may lack resources or users. */
-export async function findUnseen(graph: GraphReader, items: Item[]): Promise<Problem[]> {
-  return [...(await findUnmeasured(graph, items)), ...(await findUntraced(graph, items))];
+export async function findUnseen(graph: GraphReader, impact: FoldedImpact): Promise<Problem[]> {
+  return [...(await findUnmeasured(graph, impact.items)), ...(await findUntraced(graph, impact))];
 }
 
 /** Without any usage of a type, "no users" says nothing of a resource of that type. */
@@ -31,11 +31,11 @@ async function findUnmeasured(graph: GraphReader, items: Item[]): Promise<Proble
 }
 
 /** Code that could not be traced may read what changes. That matters unless it is wholly affected anyway. */
-async function findUntraced(graph: GraphReader, items: Item[]): Promise<Problem[]> {
+async function findUntraced(graph: GraphReader, impact: FoldedImpact): Promise<Problem[]> {
+  const { items } = impact;
   const idsOf = (some: Item[]): number[] => some.flatMap(({ ids }) => ids);
-  const all = items.concat(items.flatMap(({ fields }) => fields));
-  const certain = idsOf(all.filter(({ effect }) => effect.extent === 'WHOLE'));
-  const changed = items.filter((it) => it.isChanged || it.fields.some((field) => field.isChanged));
+  const isCertain = impact.whollyAffected().holds(sql`resource.id`);
+  const changed = items.filter((it) => it.isChanged || it.changedFields > 0);
   const readers = sql`
     SELECT to_id FROM edge
     WHERE from_id = ANY(${idsOf(items)}) AND kind = 'lineage' AND closed_revision IS NULL`;
@@ -50,7 +50,7 @@ async function findUntraced(graph: GraphReader, items: Item[]): Promise<Problem[
   const byUri = new Map<string | undefined, Problem>();
   for (const doubt of doubts) {
     // A table's column repeats what is said of its model's.
-    const where = sql`${doubt.where} AND id <> ALL(${certain}) AND NOT (type = 'column' AND EXISTS (
+    const where = sql`${doubt.where} AND NOT ${isCertain} AND NOT (type = 'column' AND EXISTS (
       SELECT FROM edge JOIN resource AS definer ON definer.id = from_id
       WHERE to_id = resource.id AND kind = 'definition' AND closed_revision IS NULL
         AND definer.properties @> '{"lineage_status": "incomplete"}'))`;

@@ -1,11 +1,12 @@
 import { sql, type Sql } from '../../db/sql';
 import { compileCondition } from '../../eql/compileEql';
+import { type Ids, IdSet, isAmong } from '../../model/IdSet';
 import { toStorable } from '../../model/storableText';
-import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { doubtTypes } from '../search/findDoubts';
 import { readEql, viewFor } from '../search/readEql';
 import { resourcesIn } from '../timeframe';
+import { readIds } from '../walks/readPairs';
 
 export interface ResourceFilter {
   types?: string[] | null;
@@ -16,18 +17,18 @@ export interface ResourceFilter {
 export async function filterResources(
   graph: GraphReader,
   filter: ResourceFilter,
-  candidates: () => Promise<number[]>,
-): Promise<Set<number> | undefined> {
+  candidates: () => Promise<Ids>,
+): Promise<IdSet | undefined> {
   if (!filter.types && !filter.eql) return undefined;
   // A mistake in the filter shows before the work of finding the candidates.
   await readEql(graph, filter.eql);
   const rows = sql`
-    SELECT * FROM ${resourcesIn(graph)} AS resource WHERE id = ANY(${await candidates()})`;
-  const [{ ids }] = await graph.query<{ ids: number[] | null }>(
-    sql`SELECT json_agg(id) AS ids ${await matching(graph, rows, filter)}`,
+    SELECT * FROM ${resourcesIn(graph)} AS resource WHERE ${isAmong(sql`id`, await candidates())}`;
+  const kept = IdSet.of(
+    await readIds(graph, sql`SELECT id ${await matching(graph, rows, filter)}`),
   );
-  graph.budget.hold((ids?.length ?? 0) * BYTES.value);
-  return new Set(ids);
+  graph.budget.hold(kept.bytes);
+  return kept;
 }
 
 /** Returns FROM and WHERE for those of some rows that pass a filter, named `resource`. */
@@ -43,8 +44,17 @@ export async function matching(
   return sql`${ofTypes} AND ${compileCondition(expression, view)}`;
 }
 
-export async function hasType(graph: GraphReader, { types }: ResourceFilter): Promise<Sql> {
-  if (!types) return sql`true`;
+export async function hasType(graph: GraphReader, filter: ResourceFilter): Promise<Sql> {
+  const types = await readTypes(graph, filter);
+  return types ? sql`resource.type = ANY(${types})` : sql`true`;
+}
+
+/** The types that a filter asks for, if any. One that cannot match adds a warning to the answer. */
+export async function readTypes(
+  graph: GraphReader,
+  { types }: ResourceFilter,
+): Promise<string[] | undefined> {
+  if (!types) return undefined;
   for (const doubt of await doubtTypes(graph, types)) graph.session.warn(doubt);
-  return sql`resource.type = ANY(${types.map(toStorable)})`;
+  return types.map(toStorable);
 }

@@ -14,7 +14,7 @@ import { BY_URI, Ordering, sortKeys } from '../search/Ordering';
 import { DEPENDENT_COUNT, readEql, readProperty, viewFor } from '../search/readEql';
 import { measure, type Statistics, summarize, wholeStatistics } from '../search/statistics';
 import { resourcesIn, viewOf } from '../timeframe';
-import { hasType, type ResourceFilter } from './filterResources';
+import { hasType, readTypes, type ResourceFilter } from './filterResources';
 import { type Count, lazyPage, type ResourceList } from './ResourceList';
 import { NODE_COLUMNS, type ResourceNode, toNodes } from './ResourceNode';
 
@@ -47,10 +47,13 @@ export async function listResources(
   const search = text?.trim()
     ? await graph.session.inTurn(() => compileSearch(graph, text))
     : undefined;
-  const found = await (merged ? selectHits : selectMatches)(graph, request, search);
-  const source = await narrow(graph, found, request.having ?? []);
-  const isCostly = Boolean(request.eql?.trim() || search || merged || request.having?.length);
-  const matches = new Matches(graph, source, isCostly);
+  const select = async (by?: Search): Promise<Sql> => {
+    const found = await (merged ? selectHits : selectMatches)(graph, request, by);
+    return narrow(graph, found, request.having ?? []);
+  };
+  const source = await select(search);
+  const isFiltered = Boolean(request.eql?.trim() || merged || request.having?.length);
+  const matches = new Matches(graph, source, isFiltered || Boolean(search));
   const among = sql`SELECT id ${source}`;
   const orderBy = request.orderBy ?? [];
   const keys = [
@@ -60,8 +63,18 @@ export async function listResources(
   ];
   const ordering = new Ordering(keys, [orderBy, Boolean(search)]);
   const pageRows = pageQuestion(ordering, request);
+  /** The page, if it is sure to lie among the few that could rank best. */
+  const pageOfBest = async (): Promise<ListedResource[] | undefined> => {
+    for (const { condition, worstRank } of search?.hits?.shortlists() ?? []) {
+      const few = await select({ ...search!, matches: condition });
+      const rows = await new Matches(graph, few, true).ask<ListedResource[]>(pageRows);
+      if (rows.length > request.first && Number(rows.at(-1)!.position[0]) <= worstRank) return rows;
+    }
+    return undefined;
+  };
   const loadPage = async (): Promise<Page<ListedResource>> => {
-    const rows = await matches.ask<ListedResource[]>(pageRows);
+    const best = orderBy.length === 0 ? await pageOfBest() : undefined;
+    const rows = best ?? (await matches.ask<ListedResource[]>(pageRows));
     graph.budget.load(rows.length);
     return ordering.pager.cut(toNodes(graph, rows), request, ({ position }) => position);
   };
@@ -70,7 +83,10 @@ export async function listResources(
   let countings = 0;
 
   return {
-    totalCount: () => matches.ask(TOTAL),
+    totalCount: async () =>
+      search?.hits && !isFiltered && !request.ids
+        ? search.hits.count(await readTypes(graph, request))
+        : matches.ask(TOTAL),
     ...lazyPage(page),
     async countsBy(counting) {
       const location = await readProperty(graph, counting.property, among);
@@ -146,12 +162,12 @@ async function narrow(graph: GraphReader, source: Sql, values: PropertyValue[]):
 }
 
 function pageQuestion(ordering: Ordering, request: ListRequest): Question {
-  const { columns, orderBy, position, pager } = ordering;
+  const { columns, keyed, orderBy, position, pager } = ordering;
   return {
     columns: sql`resource.id, ${columns}`,
     answer: asJson(sql`
       SELECT ${NODE_COLUMNS}, ${position} AS position FROM (
-        SELECT * FROM match WHERE ${ordering.after(pager.start(request))}
+        SELECT * FROM (${keyed}) AS keyed WHERE ${ordering.after(pager.start(request))}
         ORDER BY ${orderBy} LIMIT ${request.first + 1} OFFSET ${request.offset ?? 0}
       ) AS page, LATERAL (SELECT * FROM resource WHERE id = page.id OFFSET 0) AS resource
       ORDER BY ${orderBy}`),

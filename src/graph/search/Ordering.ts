@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { join, raw, sql, type Sql } from '../../db/sql';
+import { empty, join, raw, sql, type Sql } from '../../db/sql';
 import { asTime, type Location } from '../../eql/compilePropertyTest';
 import { UserError } from '../../model/errors';
 import type { ResourceOrder } from '../../model/parse';
@@ -12,6 +12,8 @@ import { readProperty } from './readEql';
 /** One step of an order, for a row named `resource`. It is never NULL. */
 export interface SortKey {
   value: Sql;
+  /** Makes the key from the value, where several keys share one that is costly. */
+  derive?(value: Sql): Sql;
   type: 'int' | 'numeric' | 'text';
   descending?: boolean;
 }
@@ -25,7 +27,10 @@ const IN_CURSOR = {
 /** A total order, with the cursors that continue it. Its keys are columns named `sort_0` onward. */
 export class Ordering {
   readonly pager: Pager<string[]>;
+  /** What it needs of `resource`. */
   readonly columns: Sql;
+  /** Selects `id` and the keys from `match`, which has those columns. */
+  readonly keyed: Sql;
   readonly orderBy: Sql;
   /** A row's keys as a cursor holds them. */
   readonly position: Sql;
@@ -38,7 +43,15 @@ export class Ordering {
     const list = `resources ${hash('sha256', JSON.stringify(request)).slice(0, 8)}`;
     const position = z.tuple(keys.map(({ type }) => IN_CURSOR[type]) as [z.ZodString]);
     this.pager = new Pager<string[]>(list, position);
-    this.columns = join(keys.map(({ value }, i) => sql`${value} AS ${column(i)}`));
+    const values = [...new Set(keys.map(({ value }) => value))];
+    const nameOf = (value: Sql): Sql => raw(`value_${values.indexOf(value)}`);
+    this.columns = join(values.map((value) => sql`${value} AS ${nameOf(value)}`));
+    const derived = keys.map(({ value, derive }) => derive?.(nameOf(value)) ?? nameOf(value));
+    // OFFSET 0 has a shared value worked out once, but keeps an index from giving the order.
+    this.keyed = sql`
+      SELECT id, ${join(derived.map((key, i) => sql`${key} AS ${column(i)}`))}
+      FROM (SELECT id, ${join(values.map(nameOf))} FROM match
+        ${values.length < keys.length ? sql`OFFSET 0` : empty}) AS match`;
     this.orderBy = join(
       keys.map((key, i) => sql`${column(i)} ${raw(key.descending ? 'DESC' : '')}`),
     );
@@ -89,21 +102,21 @@ export async function sortKeys(
 /** Numbers, times, then other text; a list by its first element; absent values last either way. */
 function keysOf(location: Location, descending: boolean): SortKey[] {
   if ('column' in location) return [{ value: folded(location.column), type: 'text', descending }];
-  const json = sql`jsonb_path_query_first(${location.document}, ${`${location.path}[*]`}::jsonpath)`;
-  const ofValue = (key: Sql): Sql => sql`(
-    SELECT ${key} FROM (SELECT json, json #>> '{}' FROM (SELECT ${json} OFFSET 0) AS it (json)) AS it (json, text))`;
-  const kind = sql`CASE
-    WHEN text IS NULL THEN ${descending ? -1 : 3}::int
-    WHEN jsonb_typeof(json) = 'number' THEN 0
-    WHEN ${asTime(sql`text`)} IS NOT NULL THEN 1
+  const value = sql`jsonb_path_query_first(${location.document}, ${`${location.path}[*]`}::jsonpath)`;
+  const textOf = (json: Sql): Sql => sql`(${json} #>> '{}')`;
+  const kind = (json: Sql): Sql => sql`CASE
+    WHEN jsonb_typeof(${json}) = 'number' THEN 0
+    WHEN ${textOf(json)} IS NULL THEN ${descending ? -1 : 3}::int
+    WHEN ${asTime(textOf(json))} IS NOT NULL THEN 1
     ELSE 2 END`;
-  const amount = sql`CASE
-    WHEN jsonb_typeof(json) = 'number' THEN json::numeric
-    ELSE coalesce(extract(epoch FROM ${asTime(sql`text`)}), 0) END`;
+  const amount = (json: Sql): Sql => sql`CASE
+    WHEN jsonb_typeof(${json}) = 'number' THEN ${json}::numeric
+    ELSE coalesce(extract(epoch FROM ${asTime(textOf(json))}), 0) END`;
+  const text = (json: Sql): Sql => folded(sql`coalesce(${textOf(json)}, '')`);
   return [
-    { value: ofValue(kind), type: 'int', descending },
-    { value: ofValue(amount), type: 'numeric', descending },
-    { value: folded(sql`coalesce(${json} #>> '{}', '')`), type: 'text', descending },
+    { value, derive: kind, type: 'int', descending },
+    { value, derive: amount, type: 'numeric', descending },
+    { value, derive: text, type: 'text', descending },
   ];
 }
 

@@ -6,12 +6,16 @@ import { limits } from '../../model/limits';
 import { toStorable } from '../../model/storableText';
 import { foldUri } from '../../model/uri';
 import type { GraphReader } from '../GraphReader';
+import type { Term } from '../memory/Words';
 import type { SortKey } from './Ordering';
+import { WordHits } from './WordHits';
 
 export interface Search {
   /** A condition on `resource`. */
   matches: Sql;
   rank: SortKey;
+  /** What the word index found, if it is ready. */
+  hits?: WordHits;
 }
 
 /** Where the SQL function search_words splits, and at any other space or punctuation. */
@@ -33,10 +37,19 @@ export async function compileSearch(graph: GraphReader, search: string): Promise
     words.length > 0
       ? all(expansions.map((it) => hasWord(it, it.corrections)))
       : sql`strpos(resource.name, ${text}) > 0`;
-  return { matches, rank: { value: rank(text, expansions), type: 'int' } };
+  const hits =
+    words.length > 0 ? await WordHits.find(graph, { text, terms: expansions, matches }) : undefined;
+  return {
+    matches: hits?.condition ?? matches,
+    rank: { value: rank(text, expansions), type: 'int' },
+    hits,
+  };
 }
 
-/** Lowest first: by how well it matches, then fields after the rest, then the shorter name. */
+/**
+ * Lowest first: by how well it matches, then fields after the rest, then the shorter name.
+ * `WordHits` knows the lowest that it can be for a resource whose name lacks a word.
+ */
 function rank(text: string, expansions: Expansion[]): Sql {
   const words = expansions.map(({ word }) => word);
   const inName = (spellings: string[]): Sql =>
@@ -67,14 +80,9 @@ function all(conditions: Sql[]): Sql {
 }
 
 /** A word of a search, and the words of the dictionary that it may stand for. */
-interface Expansion {
-  /** In lower case, as the database folds it. */
-  word: string;
-  /** Whether it counts inside a longer word, or only at the start of one. */
-  anywhere: boolean;
+interface Expansion extends Term {
   /** The words that hold it as typed. Undefined if they are too many to list. */
   holders?: string[];
-  corrections: string[];
 }
 
 const MOST_HOLDERS = 1_000;

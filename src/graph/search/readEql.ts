@@ -6,9 +6,10 @@ import { type Expression, mentions, partsOf, type Place } from '../../eql/tree';
 import { messageOf, quote, UserError } from '../../model/errors';
 import type { GraphView } from '../../model/GraphView';
 import { batched, type GraphReader } from '../GraphReader';
-import { viewOf } from '../timeframe';
+import { resourcesIn, viewOf } from '../timeframe';
 import { countDependents } from '../walks/countDependents';
 import { type Doubt, doubtProperty, findDoubts } from './findDoubts';
+import { followRelationships } from './followRelationships';
 
 const INVALID_REGULAR_EXPRESSION = '2201B';
 
@@ -77,15 +78,21 @@ export async function viewFor(
   expression: Expression,
   among: Sql,
 ): Promise<GraphView> {
-  const view = viewOf(graph);
-  if (!mentions(expression, DEPENDENT_COUNT)) return view;
+  const dependentCounts = await countDependentsFor(graph, expression, among);
+  return followRelationships(graph, expression, { ...viewOf(graph), dependentCounts });
+}
+
+async function countDependentsFor(
+  graph: GraphReader,
+  expression: Expression,
+  among: Sql,
+): Promise<Sql | undefined> {
+  if (!mentions(expression, DEPENDENT_COUNT)) return undefined;
   const ofOthers = partsOf(expression).some(
     (it) => it.kind === 'related' && mentions(it, DEPENDENT_COUNT),
   );
-  const counted = ofOthers
-    ? sql`SELECT id FROM ${view.resources} AS resource WHERE present`
-    : among;
-  return { ...view, dependentCounts: await countDependents(graph, counted) };
+  const everything = sql`SELECT id FROM ${resourcesIn(graph)} AS resource WHERE present`;
+  return countDependents(graph, ofOthers ? everything : among);
 }
 
 /**

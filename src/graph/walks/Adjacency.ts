@@ -18,6 +18,8 @@ export interface Adjacency {
   readonly size: number;
   /** A callback, since making a list for each id would take most of a walk's time. */
   forEachNeighbour(id: number, visit: (neighbour: number, id: number) => void): void;
+  /** At least the ids that have a neighbour, where those are quick to list. */
+  nears?(): number[];
 }
 
 /** The columns of `edge` that a walk comes from and goes to. */

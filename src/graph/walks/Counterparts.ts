@@ -1,5 +1,6 @@
 import { sql, type Sql } from '../../db/sql';
 import { counterpartPairs } from '../../model/counterparts';
+import { type Ids, isAmong } from '../../model/IdSet';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { viewOf } from '../timeframe';
@@ -12,14 +13,16 @@ export class Counterparts {
 
   constructor(private readonly graph: GraphReader) {}
 
-  async load(ids: number[]): Promise<this> {
-    const [nodeIds, theirTables] = await this.read(sql`node_id = ANY(${ids})`);
+  async load(all: Ids): Promise<this> {
+    const ids = await this.withDefinitions(all);
+    if (ids.length === 0) return this;
+    const [nodeIds, theirTables] = await this.read(isAmong(sql`node_id`, ids));
     nodeIds.forEach((id, i) => {
       this.tables.set(id, Math.min(theirTables[i], this.tables.get(id) ?? Infinity));
     });
     const unread = ids.map((id) => this.shownAs(id)).filter((id) => !this.nodes.has(id));
     for (const id of unread) this.nodes.set(id, []);
-    const [theirNodes, tableIds] = await this.read(sql`table_id = ANY(${unread})`);
+    const [theirNodes, tableIds] = await this.read(isAmong(sql`table_id`, unread));
     tableIds.forEach((id, i) => this.nodes.get(id)!.push(theirNodes[i]));
     return this;
   }
@@ -32,6 +35,14 @@ export class Counterparts {
   /** A resource that is shown, and then the dbt nodes that it stands for. */
   partsOf(id: number): number[] {
     return [id, ...(this.nodes.get(id) ?? [])];
+  }
+
+  /** Leaves out what the index knows to define nothing and to have no definer. */
+  private async withDefinitions(ids: Ids): Promise<number[]> {
+    const index = this.graph.asOf ? undefined : await this.graph.session.index();
+    if (!index) return [...ids];
+    const { forward, backward } = index.edges.definition;
+    return [...ids.filter((id) => forward.hasNeighbours(id) || backward.hasNeighbours(id))];
   }
 
   private async read(condition: Sql): Promise<Pairs> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { IdSet } from '../../model/IdSet';
 import { BYTES } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap, Pager, type PageRequest } from '../paging';
@@ -66,7 +67,7 @@ export const listLineage = batched(
 );
 
 /** Sorts only the levels that the page lies in. */
-function findPage(reach: Reach, after: SortKey, size: number, kept?: Set<number>): Hop[] {
+function findPage(reach: Reach, after: SortKey, size: number, kept?: IdSet): Hop[] {
   const page: Hop[] = [];
   for (let depth = Math.max(after[0], 1); depth <= reach.levels.length; depth++) {
     for (const id of reach.levels[depth - 1].sort()) {

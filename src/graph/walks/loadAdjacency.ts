@@ -2,6 +2,7 @@ import { sql } from '../../db/sql';
 import { linksAlong } from '../../eql/relationships';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
+import { indexedLinks } from '../memory/indexedLinks';
 import { viewOf } from '../timeframe';
 import type { Adjacency, Route } from './Adjacency';
 import { readPairs } from './readPairs';
@@ -16,12 +17,11 @@ export async function loadAdjacency(
   starts: number[],
   maxDepth: number,
 ): Promise<Adjacency> {
-  if (kind !== 'dependency' && !graph.asOf) {
-    const index = await graph.session.index();
-    if (index) return index.edges[kind][direction];
-  }
+  const relationship = { link: kind, forward: direction === 'forward' };
+  const indexed = await indexedLinks(graph, relationship);
+  if (indexed) return indexed;
 
-  const links = linksAlong({ link: kind, forward: direction === 'forward' }, viewOf(graph));
+  const links = linksAlong(relationship, viewOf(graph));
   let size = 0;
   const neighbours = await explore<number>(graph, starts, maxDepth, async (ids, add) => {
     const [nears, fars] = await readPairs(

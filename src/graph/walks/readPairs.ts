@@ -13,6 +13,14 @@ export async function readPairs(db: Queryable, pairs: Sql): Promise<Pairs> {
   return [toIds(firsts), toIds(seconds)];
 }
 
+/** The same for a statement with one column. */
+export async function readIds(db: Queryable, ids: Sql): Promise<Int32Array> {
+  const [{ bytes }] = await db.query<{ bytes: Buffer }>(
+    sql`SELECT coalesce(string_agg(int4send(id), ''), '') AS bytes FROM (${ids}) AS it (id)`,
+  );
+  return toIds(bytes);
+}
+
 export function joinPairs(parts: Pairs[]): Pairs {
   const length = parts.reduce((sum, [firsts]) => sum + firsts.length, 0);
   const joined: Pairs = [new Int32Array(length), new Int32Array(length)];
@@ -25,7 +33,7 @@ export function joinPairs(parts: Pairs[]): Pairs {
   return joined;
 }
 
-function toIds(bytes: Buffer): Int32Array {
+export function toIds(bytes: Buffer): Int32Array {
   const ids = new Int32Array(bytes.length / 4);
   for (let i = 0; i < ids.length; i++) ids[i] = bytes.readInt32BE(4 * i);
   return ids;

@@ -1,0 +1,62 @@
+import { sql, type Sql } from './sql';
+
+/** Ids of resources. */
+export type Ids = number[] | Int32Array;
+
+/** A set with one bit for each id up to its highest. Ids are dense, so a million take 125 kB. */
+export class IdSet {
+  private bits = new Uint8Array(64);
+
+  static of(ids: Ids): IdSet {
+    const set = new IdSet();
+    for (let i = 0; i < ids.length; i++) set.add(ids[i]);
+    return set;
+  }
+
+  get bytes(): number {
+    return this.bits.length;
+  }
+
+  has(id: number): boolean {
+    return id >> 3 < this.bits.length && (this.bits[id >> 3] & (1 << (id & 7))) !== 0;
+  }
+
+  add(id: number): void {
+    if (id >> 3 >= this.bits.length) {
+      const larger = new Uint8Array(Math.ceil(1.25 * ((id >> 3) + 1)));
+      larger.set(this.bits);
+      this.bits = larger;
+    }
+    this.bits[id >> 3] |= 1 << (id & 7);
+  }
+
+  /** The condition that an id is in it. That is quick to test of each row, but no index can find them. */
+  holds(id: Sql): Sql {
+    const { buffer, length } = this.bits;
+    return sql`(CASE WHEN ${id} < ${8 * length}::int THEN get_bit(${Buffer.from(buffer)}::bytea, ${id}) = 1 ELSE false END)`;
+  }
+}
+
+const MANY_IDS = 100_000;
+
+/** Whether it is quicker to test every row than to look these up. */
+export function isDense(ids: Ids): boolean {
+  return ids.length > MANY_IDS && ids.length * 10 > highestOf(ids);
+}
+
+/** The condition that a column holds one of some ids. */
+export function isAmong(column: Sql, ids: Ids): Sql {
+  if (!isDense(ids)) return sql`${column} = ANY(${idArray(ids)})`;
+  return sql`(${column} <= ${highestOf(ids)} AND ${IdSet.of(ids).holds(column)})`;
+}
+
+/** As text, which the driver passes on as it is. It takes ten times as long over a list. */
+export function idArray(ids: Ids): Sql {
+  return sql`${`{${ids.join()}}`}::int[]`;
+}
+
+function highestOf(ids: Ids): number {
+  let highest = 0;
+  for (let i = 0; i < ids.length; i++) highest = Math.max(highest, ids[i]);
+  return highest;
+}
