@@ -1,6 +1,6 @@
 const LAYERS = 20;
 const SCHEMAS = 200;
-export const COLUMNS = 19;
+const COLUMNS = 19;
 const WORDS = `order customer payment invoice product session event shipment refund account ledger
   campaign ticket visit stock supplier contract price review subscription`.split(/\s+/);
 const COLUMN_NAMES = `id parent_id created_at updated_at status amount currency quantity name email
@@ -14,7 +14,7 @@ export interface Node {
   parent?: number;
   upstream?: number[];
   members?: number[];
-  properties?: object;
+  properties?: { description?: string; [name: string]: unknown };
 }
 
 export type Graph = ReturnType<typeof generateGraph>;
@@ -24,7 +24,9 @@ export function generateGraph(scale: number) {
   const random = seeded(20_261_225);
   const below = (limit: number) => Math.floor(random() * limit);
   const nodes: Node[] = [];
-  const add = (node: Node) => nodes.push(node) - 1;
+  // Nodes of one shape take far less memory.
+  const add = ({ uri, type, name, parent, upstream, members, properties }: Node) =>
+    nodes.push({ uri, type, name, parent, upstream, members, properties }) - 1;
   const some = (count: number, make: (i: number) => number) =>
     Array.from({ length: Math.max(1, Math.round(count)) }, (_, i) => make(i));
   const pick = (count: number, choose: () => number) => [...new Set(some(count, choose))];
@@ -36,6 +38,10 @@ export function generateGraph(scale: number) {
   const schemas = some(SCHEMAS, (i) => add(within(database, 'database_schema', `domain_${i}`)));
 
   const perLayer = Math.round((50_000 * scale) / LAYERS);
+  const ofColumns = COLUMN_NAMES.map((_, i) => ({
+    ordinal_position: i + 1,
+    native_data_type: 'VARCHAR',
+  }));
   const tables = some(perLayer * LAYERS, (i) => {
     const [subject, object] = [WORDS[below(WORDS.length)], WORDS[below(WORDS.length)]];
     const description = `One row for each ${subject} and ${object}.`;
@@ -44,8 +50,7 @@ export function generateGraph(scale: number) {
       properties: { description, database_technology: 'snowflake', tags: [subject] },
     });
     COLUMN_NAMES.forEach((name, position) => {
-      const properties = { ordinal_position: position + 1, native_data_type: 'VARCHAR' };
-      add({ ...within(table, 'column', name, 'column.'), properties });
+      add({ ...within(table, 'column', name, 'column.'), properties: ofColumns[position] });
     });
     return table;
   });
@@ -92,29 +97,12 @@ export function generateGraph(scale: number) {
       count: 1 + below(20),
     })),
   );
-  return { nodes, tables, usage, perLayer, ...withWalks(nodes, tables) };
+  return { nodes, tables, usage };
 }
 
-/** The right answers, by a plain search that shares no code with the server. */
-function withWalks(nodes: Node[], tables: number[]) {
-  const readers = new Map<number, number[]>();
-  nodes.forEach(({ type, upstream = [] }, id) => {
-    for (const from of type === 'column' ? [] : upstream) {
-      if (!readers.get(from)?.push(id)) readers.set(from, [id]);
-    }
-  });
-  const downstream = (start: number, maxDepth = Infinity) => {
-    const depths = new Map<number, number>();
-    for (let depth = 1, frontier = [start]; depth <= maxDepth && frontier.length > 0; depth++) {
-      const next = new Set(frontier.flatMap((id) => readers.get(id) ?? []));
-      frontier = [...next].filter((id) => !depths.has(id));
-      for (const id of frontier) depths.set(id, depth);
-    }
-    return depths;
-  };
-  const fanOut = (id: number) => readers.get(id)?.length ?? 0;
-  const hub = tables.reduce((best, id) => (fanOut(id) > fanOut(best) ? id : best));
-  return { downstream, hub };
+/** One in each hundred. Its place moves along, or it would always be the same column of a table. */
+export function isRevised(id: number) {
+  return id % 100 === Math.floor(id / 100) % 100;
 }
 
 /** Park and Miller's minimal standard generator. */

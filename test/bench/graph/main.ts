@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { cpus, totalmem } from 'node:os';
-import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Postgres } from '../../faults/Postgres';
 import globalSetup from '../../support/globalSetup';
@@ -9,17 +9,26 @@ import { createServerDatabase, runSql } from '../../support/TestDatabase';
 import type { TestDatabase } from '../../support/TestDatabase';
 import { TestServer } from '../../support/TestServer';
 import { measureFirstEvents, measureUploadsBesideViews } from './contention';
-import { generateGraph } from './generateGraph';
-import { printContention, printTables } from './printTables';
-import { dashboardByPostGraphile, hubByKuzu, installBaselines } from './programBaselines';
-import { handWrittenEql, plainSql } from './sqlBaselines';
+import {
+  allBaselines,
+  type Baselines,
+  copyAndCte,
+  type Figures,
+  measure,
+  mediansOf,
+} from './measure';
+import { type Dataset, prepareDataset } from './prepareDataset';
+import { printAlone, printContention, printTables } from './printTables';
+import { installBaselines } from './programBaselines';
 import { Subject } from './Subject';
-import { median } from './timing';
-import { writeFiles } from './writeFiles';
 
 const { values: flags } = parseArgs({
   options: {
     scale: { type: 'string', default: '1' },
+    // Repeats the full size and its baselines, and reports each figure's median.
+    runs: { type: 'string', default: '1' },
+    // Measures only the graph at its full size on Postgres, with COPY and the hub's CTE.
+    alone: { type: 'boolean' },
     'database-url': { type: 'string' },
     // Measures only small writes beside other work.
     contention: { type: 'boolean' },
@@ -29,18 +38,23 @@ const { values: flags } = parseArgs({
 });
 const SETTINGS = ['shared_buffers=2GB', 'max_wal_size=8GB'];
 
-void main(Number(flags.scale));
+const [scale, runs] = [Number(flags.scale), Number(flags.runs)];
+assert.ok(Number.isInteger(runs) && runs > 0, '--runs takes a whole number from 1.');
+assert.ok(!(flags.alone && flags.contention), 'Give --alone or --contention, not both.');
 
-async function main(scale: number) {
+void main();
+
+async function main() {
   globalSetup();
-  if (!flags.contention) installBaselines();
+  if (!flags.contention && !flags.alone) installBaselines();
   const own = flags['database-url'] ? undefined : await new Postgres(undefined, SETTINGS).start();
   const url = flags['database-url'] ?? own.url;
   try {
     const [{ server_version }] = await runSql(url, 'SHOW server_version');
     const machine = `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB`;
     console.log(`${machine}, Node ${process.version}, Postgres ${server_version}\n`);
-    if (!flags.contention) await measureGraphs(url, scale);
+    if (flags.alone) return printAlone(await measureFullSize(url, copyAndCte(url)));
+    if (!flags.contention) await measureGraphs(url);
     console.error('Measuring small writes beside other work');
     printContention({
       ...(await withServer(await createServerDatabase(url), measureUploadsBesideViews)),
@@ -52,30 +66,31 @@ async function main(scale: number) {
   }
 }
 
-async function measureGraphs(url: string, scale: number) {
+async function measureGraphs(url: string) {
+  const small = await prepareDataset(scale / 10);
   // Empty, since another build cannot open a directory that this one has prepared.
   const folder = { flags: ['--data-dir', scratchFolder()], drop: async () => {} };
-  const embedded = await onServer(folder, scale / 10, measure);
-  const tenth = await onServer(await createServerDatabase(url), scale / 10, measure);
-  const full = await onServer(await createServerDatabase(url), scale, async (subject) => ({
-    ...(await measure(subject)),
-    baselines: await measureBaselines(url, subject),
-  }));
-  printTables(full, tenth, embedded);
+  const embedded = await measureOn(folder, small);
+  const tenth = await measureOn(await createServerDatabase(url), small);
+  printTables(await measureFullSize(url, allBaselines(url)), tenth, embedded);
 }
 
-async function onServer<Result>(
-  database: TestDatabase,
-  scale: number,
-  work: (it: Subject) => Promise<Result>,
-) {
+async function measureFullSize(url: string, baselines: Baselines) {
+  const dataset = await prepareDataset(scale);
+  const results: Figures[] = [];
+  while (results.length < runs) {
+    results.push(await measureOn(await createServerDatabase(url), dataset, baselines));
+  }
+  console.log(`${dataset.answers.summary}\n`);
+  if (runs > 1) console.log(`Each figure at this size is the median of ${runs} runs.\n`);
+  return mediansOf(results);
+}
+
+function measureOn(database: TestDatabase, dataset: Dataset, baselines?: Baselines) {
   console.error(
-    `Measuring at scale ${scale} on ${database.url ? 'Postgres' : 'the embedded database'}`,
+    `Measuring at scale ${dataset.scale} on ${database.url ? 'Postgres' : 'the embedded database'}`,
   );
-  const graph = generateGraph(scale);
-  return withServer(database, async (server) =>
-    work(new Subject(server, graph, await writeFiles(graph))),
-  );
+  return withServer(database, (server) => measure(new Subject(server, dataset), baselines));
 }
 
 async function withServer<Result>(
@@ -89,65 +104,4 @@ async function withServer<Result>(
     await server.stop();
     await database.drop();
   }
-}
-
-async function measure(subject: Subject) {
-  const { graph, files, server } = subject;
-  const uploads = await subject.firstUpload();
-  const sameSnapshot = await subject.sameUpload('&snapshot');
-  const sameUpload = await subject.sameUpload('');
-  await subject.upload('usage', files.usage, '', { created: graph.usage.length });
-  await settle(server.database);
-  const figures = {
-    ...uploads,
-    sameSnapshot,
-    sameUpload,
-    hub: await median(await subject.prepareHub()),
-    dashboard: await median(await subject.prepareDashboard()),
-    counts: await median(await subject.prepareCounts()),
-    eql: await median(await subject.prepareEql()),
-    search: await median(await subject.prepareSearch()),
-    smallWalk: await median(await subject.prepareSmallWalk()),
-    deepPage: await median(await subject.prepareDeepPage()),
-    oneChange: await median(subject.prepareOneChange()),
-    megabytes: subject.peakMegabytes(),
-  };
-  console.error(figures);
-  return { ...figures, graph: describe(subject) };
-}
-
-async function measureBaselines(url: string, subject: Subject) {
-  console.error('Measuring the baselines');
-  const own = subject.server.database.url;
-  const plain = await createServerDatabase(url);
-  const figures = {
-    eql: await handWrittenEql(own, subject),
-    ...(await dashboardByPostGraphile(own, subject)),
-    kuzu: await hubByKuzu(subject),
-    ...(await plainSql(plain.url, subject).finally(plain.drop)),
-  };
-  console.error(figures);
-  return figures;
-}
-
-/** So that autovacuum, a checkpoint or the loading of the index does not fall into one figure. */
-async function settle({ url }: TestDatabase) {
-  if (url) for (const statement of ['VACUUM ANALYZE', 'CHECKPOINT']) await runSql(url, statement);
-  await setTimeout(6_000);
-}
-
-function describe({ graph: { nodes, usage, hub, downstream } }: Subject) {
-  const edges = (ofColumns: boolean) =>
-    nodes.reduce(
-      (sum, it) => sum + ((it.type === 'column') === ofColumns ? (it.upstream?.length ?? 0) : 0),
-      0,
-    );
-  const [resources, lineage, fields, uses, reach] = [
-    nodes.length,
-    edges(false),
-    edges(true),
-    usage.length,
-    downstream(hub).size,
-  ].map((it) => it.toLocaleString('en'));
-  return `${resources} resources, ${lineage} resource-level edges, ${fields} column edges and ${uses} usage records. The hub reaches ${reach} resources.`;
 }

@@ -6,11 +6,16 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { scratchFile, scratchFolder } from '../../support/scratch';
 import { runSql } from '../../support/TestDatabase';
-import { askGraphql, type Subject } from './Subject';
-import { median, mediansInTurn } from './timing';
+import { askGraphql } from './askGraphql';
+import { dashboard } from './reads';
+import type { Subject } from './Subject';
+import { meansUnderLoad, median, mediansInTurn } from './timing';
 
 const HOME = join(__dirname, '../../../node_modules/.cache/headwater-baselines');
 const requireBaseline = createRequire(join(HOME, 'index.js'));
+/** The default of HEADWATER_POOL_SIZE. */
+const POOL_SIZE = 10;
+const CLIENTS = 16;
 
 /** On demand and apart, since they are no dependencies of Headwater. */
 export function installBaselines() {
@@ -21,7 +26,7 @@ export function installBaselines() {
 }
 
 /** In this process, with the resource-level edges alone. It is asked only for the count, not for a page. */
-export async function hubByKuzu({ graph, files }: Subject) {
+export async function hubByKuzu({ answers: { hub }, files }: Subject) {
   const kuzu = requireBaseline('kuzu');
   const database = new kuzu.Database(join(scratchFolder(), 'kuzu'));
   const connection = new kuzu.Connection(database);
@@ -31,11 +36,10 @@ export async function hubByKuzu({ graph, files }: Subject) {
   await run(`COPY Resource FROM '${files.kuzuNodes}'`);
   await run(`COPY Feeds FROM '${files.kuzuLineage}'`);
 
-  const walk = `MATCH (a:Resource {id: ${graph.hub}})-[e:Feeds* SHORTEST 1..30]->(b:Resource)`;
+  const walk = `MATCH (a:Resource {id: ${hub.id}})-[e:Feeds* SHORTEST 1..30]->(b:Resource)`;
   const count = () => run(`${walk} RETURN count(*) AS total`);
   // A shortest path never returns to its start, as a walk on a cycle does.
-  const expected = graph.downstream(graph.hub);
-  assert.equal((await count())[0].total, expected.size - Number(expected.has(graph.hub)));
+  assert.equal((await count())[0].total, hub.downstream.total - Number(hub.isOnCycle));
   const time = await median(count);
   await connection.close();
   await database.close();
@@ -62,7 +66,7 @@ export async function dashboardByPostGraphile(url: string, subject: Subject) {
   );
   const script = `
     const { postgraphile } = require(${JSON.stringify(requireBaseline.resolve('postgraphile'))});
-    const pool = { connectionString: process.argv[2], options: '-c jit=off' };
+    const pool = { connectionString: process.argv[2], options: '-c jit=off', max: ${POOL_SIZE} };
     const server = require('node:http').createServer(postgraphile(pool, 'views', { disableQueryLog: true }));
     server.listen(0, '127.0.0.1', () => process.send(server.address().port));`;
   const child = fork(scratchFile('serve.cjs', script), [url], {
@@ -87,10 +91,17 @@ export async function dashboardByPostGraphile(url: string, subject: Subject) {
         it.downstream.nodes.length,
         it.users.nodes.length,
       ]),
-      subject.dashboardAnswer(),
+      subject.answers.dashboard,
     );
-    const [dashboard, postGraphile] = await mediansInTurn(await subject.prepareDashboard(), ask);
-    return { dashboard, postGraphile };
+    const rivals = [await dashboard(subject), ask];
+    const alone = await mediansInTurn(...rivals);
+    const loaded = await meansUnderLoad(CLIENTS, ...rivals);
+    return {
+      dashboard: alone[0],
+      postGraphile: alone[1],
+      dashboardUnderLoad: loaded[0],
+      postGraphileUnderLoad: loaded[1],
+    };
   } finally {
     child.kill();
   }

@@ -7,7 +7,7 @@ import type { Subject } from './Subject';
 import { median, timeOnce } from './timing';
 
 /** Plain SQL on two plain tables of the same resources and edges, in a database of their own. */
-export function plainSql(url: string, subject: Subject) {
+export function plainSql(url: string, subject: Subject, { withCounts }: { withCounts: boolean }) {
   return withClient(url, async (client) => {
     await client.query(`
       CREATE TABLE resource (
@@ -27,15 +27,14 @@ export function plainSql(url: string, subject: Subject) {
     await client.query('VACUUM ANALYZE');
     return {
       copy,
-      hub: await hubByCte(client, subject),
-      counts: await countsByCte(client, subject),
+      cte: await hubByCte(client, subject),
+      ...(withCounts && { countsByCte: await countsByCte(client, subject) }),
     };
   });
 }
 
 /** Only a limit on depth ends this on a cycle. It is given the least that gives the right answer. */
-async function hubByCte(client: Client, { graph }: Subject) {
-  const expected = graph.downstream(graph.hub);
+async function hubByCte(client: Client, { answers: { hub } }: Subject) {
   const ask = () =>
     client.query(
       `WITH RECURSIVE walk (id, depth) AS (
@@ -47,9 +46,9 @@ async function hubByCte(client: Client, { graph }: Subject) {
          GROUP BY id ORDER BY 2, 1 LIMIT 100
        )
        SELECT uri, name, depth, total FROM page JOIN resource USING (id) ORDER BY depth, id`,
-      [graph.hub, [...expected.values()].at(-1)],
+      [hub.id, hub.greatestDepth],
     );
-  assert.equal((await ask()).rows[0].total, expected.size);
+  assert.equal((await ask()).rows[0].total, hub.downstream.total);
   return median(ask);
 }
 
@@ -62,17 +61,17 @@ async function countsByCte(client: Client, subject: Subject) {
            UNION SELECT to_id FROM walk JOIN edge ON from_id = id WHERE kind = 'lineage')
          SELECT count(*)::int FROM walk) AS count
        FROM unnest($1::int[]) AS root`,
-      [subject.listed.slice(0, 100)],
+      [subject.answers.firstTableIds],
     );
   assert.deepEqual(
     (await ask()).rows.map((it) => it.count),
-    subject.countsAnswer(),
+    subject.answers.counts,
   );
   return median(ask);
 }
 
-/** NESTED_EQL written by hand, on Headwater's own tables. */
-export function handWrittenEql(url: string, subject: Subject) {
+/** What the nested EQL asks, as one statement on Headwater's own tables. */
+export function nestedEqlBySql(url: string, subject: Subject) {
   return withClient(url, async (client) => {
     const open = `kind = 'lineage' AND closed_revision IS NULL`;
     const ask = () =>
@@ -88,7 +87,7 @@ export function handWrittenEql(url: string, subject: Subject) {
           SELECT FROM edge JOIN resource input ON input.id = from_id
           WHERE to_id = feeding.id AND ${open} AND input.properties -> 'tags' ? 'refund')
         ORDER BY uri LIMIT 100`);
-    assert.equal((await ask()).rows[0].total, subject.eqlAnswer().length);
+    assert.equal((await ask()).rows[0].total, subject.answers.eql.total);
     return median(ask);
   });
 }

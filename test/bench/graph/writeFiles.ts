@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { scratchFolder } from '../../support/scratch';
-import type { Graph, Node } from './generateGraph';
+import { type Graph, isRevised, type Node } from './generateGraph';
 
 export type Files = Awaited<ReturnType<typeof writeFiles>>;
 
@@ -34,12 +34,22 @@ export async function writeFiles({ nodes, usage }: Graph) {
     ...upstream.map((from) => [from, id, type === 'column' ? 'field' : 'lineage']),
     ...members.map((from) => [from, id, 'membership']),
   ];
+  const observation = (node: Node, changes?: object) => {
+    const lineage = node.type === 'column' ? 'upstream_fields' : 'upstream';
+    const relationships = { [lineage]: node.upstream?.map(uri), members: node.members?.map(uri) };
+    return [
+      JSON.stringify({
+        uri: node.uri,
+        properties: { ...properties(node), ...changes },
+        relationships,
+      }),
+    ];
+  };
   return {
-    observations: await write('observations.jsonl', nodes, (node) => {
-      const lineage = node.type === 'column' ? 'upstream_fields' : 'upstream';
-      const relationships = { [lineage]: node.upstream?.map(uri), members: node.members?.map(uri) };
-      return [JSON.stringify({ uri: node.uri, properties: properties(node), relationships })];
-    }),
+    observations: await write('observations.jsonl', nodes, (node) => observation(node)),
+    revised: await write('revised.jsonl', nodes, (node, id) =>
+      observation(node, isRevised(id) ? { description: `Revised text ${id}.` } : {}),
+    ),
     usage: await write('usage.jsonl', usage, ({ user, resource, daysAgo, count }) => {
       const at = new Date(Date.now() - daysAgo * 86_400_000);
       return [JSON.stringify({ user: uri(user), resource: uri(resource), at, count })];
