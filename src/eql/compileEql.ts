@@ -1,6 +1,6 @@
 import type { GraphView } from '../model/GraphView';
 import { mayHaveHealth } from '../model/health';
-import { idArray, IdSet, isDense } from '../model/IdSet';
+import { IdSet, isDense, lookUp, selectIds } from '../model/IdSet';
 import { join, sql, type Sql } from '../model/sql';
 import { compilePropertyTest } from './compilePropertyTest';
 import { isTransitive, linksAlong } from './relationships';
@@ -16,19 +16,21 @@ import { conjunctsOf, type Expression, type RelationshipTest } from './tree';
  * ids up in the primary key, or to hash them.
  */
 
-/** What a query matches, for use as `FROM ${from} AS resource WHERE ${where}`. */
-export function compileEql(expression: Expression, view: GraphView): { from: Sql; where: Sql } {
+/**
+ * What a query matches, for use as `FROM ${from} AS resource WHERE ${where}`. `among` selects a few
+ * ids, outside which nothing is wanted.
+ */
+export function compileEql(
+  expression: Expression,
+  view: GraphView,
+  among?: Sql,
+): { from: Sql; where: Sql } {
   const conjuncts = conjunctsOf(expression);
-  const leader = findLeader(conjuncts, view);
-  const ids = leader ? idSet(leader, view) : candidatesByHealth(conjuncts, view);
+  const leader = among ? undefined : findLeader(conjuncts, view);
+  const ids = among ?? (leader ? idSet(leader, view) : candidatesByHealth(conjuncts, view));
   if (!ids) return { from: view.resources, where: compileCondition(expression, view) };
   const rest = conjuncts.filter((it) => it !== leader).map((it) => compileCondition(it, view));
-  return {
-    from: sql`(
-      SELECT * FROM ${view.resources} AS resource
-      WHERE id = ANY(ARRAY(${ids})) OFFSET 0)`,
-    where: join([sql`true`, ...rest], ' AND '),
-  };
+  return { from: lookUp(ids, view), where: join([sql`true`, ...rest], ' AND ') };
 }
 
 /** A query as a condition on a row named `resource`. */
@@ -89,7 +91,7 @@ function findLeader(conjuncts: Expression[], { reached }: GraphView): Relational
 
 function idSet(set: Relational, view: GraphView): Sql {
   const reached = view.reached?.get(set);
-  if (reached) return sql`SELECT unnest(${idArray(reached)})`;
+  if (reached) return selectIds(reached);
   if (set.kind === 'or') {
     const sets = set.operands.map((it) => sql`(${idSet(it, view)})`);
     return join(sets, ' UNION ');
@@ -101,11 +103,13 @@ function idSet(set: Relational, view: GraphView): Sql {
 /** Selects the ids that are one link or more away from those that `starts` selects. */
 function followLinks(starts: Sql, test: RelationshipTest, view: GraphView): Sql {
   const links = linksAlong(test.relationship, view, test.days);
+  // Every link of the present starts at a resource, so `true` rules none out.
+  const isAny = test.test.kind === 'constant' && test.test.value && !view.asOf;
   // As a join, the starts would not reach into the branches that dependencies are made of.
   const firstHop =
     test.relationship.link === 'dependency'
       ? sql`SELECT DISTINCT far FROM (${starts}) AS start, ${hopFrom(sql`start.id`, links)}`
-      : sql`SELECT DISTINCT far FROM ${links} WHERE near IN (${starts})`;
+      : sql`SELECT DISTINCT far FROM ${links} WHERE ${isAny ? sql`true` : sql`near IN (${starts})`}`;
   const hops = isTransitive(test.relationship) ? test.hops : 1;
   if (hops === 1) return firstHop;
   return hops === undefined ? allHops(firstHop, links) : someHops(firstHop, links, hops);

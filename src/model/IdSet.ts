@@ -1,3 +1,4 @@
+import type { GraphView } from './GraphView';
 import { sql, type Sql } from './sql';
 
 /** Ids of resources. */
@@ -50,6 +51,18 @@ export function isAmong(column: Sql, ids: Ids): Sql {
   return sql`(${column} <= ${highestOf(ids)} AND ${IdSet.of(ids).holds(column)})`;
 }
 
+export function selectIds(ids: Ids): Sql {
+  return sql`SELECT unnest(${idArray(ids)})`;
+}
+
+/**
+ * A subquery of the resources whose ids a statement selects. The ids pass through an array, whose
+ * size the planner cannot see, so it looks them up in the primary key.
+ */
+export function lookUp(ids: Sql, { resources }: GraphView): Sql {
+  return sql`(SELECT * FROM ${resources} AS resource WHERE id = ANY(ARRAY(${ids})) OFFSET 0)`;
+}
+
 /** As text, which the driver passes on as it is. It takes ten times as long over a list. */
 export function idArray(ids: Ids): Sql {
   return sql`${`{${ids.join()}}`}::int[]`;
@@ -57,6 +70,6 @@ export function idArray(ids: Ids): Sql {
 
 function highestOf(ids: Ids): number {
   let highest = 0;
-  for (let i = 0; i < ids.length; i++) highest = Math.max(highest, ids[i]);
+  for (let i = 0; i < ids.length; i++) if (ids[i] > highest) highest = ids[i];
   return highest;
 }

@@ -15,7 +15,12 @@ export interface Effect {
   readonly originId: number;
 }
 
-const [ID, EXTENT, DEPTH, CAUSE, ORIGIN, WIDTH] = [0, 1, 2, 3, 4, 5];
+const ID = 0;
+const EXTENT = 1;
+const DEPTH = 2;
+const CAUSE = 3;
+const ORIGIN = 4;
+const WIDTH = 5;
 
 /** Effects as rows of numbers, since a hub has most of a million. The changed resources come first. */
 export class EffectTable {

@@ -189,9 +189,12 @@ export class ImpactAnalysis {
   private countBy<Key>(keyOf: (id: number) => Key): Promise<Map<Key, number>> {
     return this.graph.session.inTurn(async () => {
       const counts = new Map<Key, number>();
-      for (const id of this.effects.ids) {
-        const key = keyOf(id);
-        counts.set(key, (counts.get(key) ?? 0) + 1);
+      const { ids } = this.effects;
+      // Neighbours mostly have the same key, and are counted together.
+      for (let start = 0, end = 0; start < ids.length; start = end) {
+        const key = keyOf(ids[end++]);
+        while (end < ids.length && keyOf(ids[end]) === key) end++;
+        counts.set(key, (counts.get(key) ?? 0) + end - start);
       }
       this.graph.budget.hold(counts.size * BYTES.item);
       return counts;

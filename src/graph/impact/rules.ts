@@ -15,20 +15,19 @@ import { readPairs } from '../walks/readPairs';
 /** Reads what it needs for some affected ids, and returns a way to visit what each of those affects. */
 export type Rule = (graph: GraphReader, ids: number[]) => Promise<Step>;
 
-type Step = (id: number, affect: (id: number) => void) => void;
+type Step = (id: number, affect: Affect) => void;
+type Affect = (id: number) => void;
 
 /** A chart's edge to its own dashboard is left to `holders`, or one chart would take all the others with it. */
 export const dependents: Rule = async (graph, ids) => {
   const { edges, hierarchy } = await loadSurroundings(graph, ids, 'dependents');
+  const outside = (chart: number, affect: Affect): Affect => {
+    const page = hierarchy.parentOf(chart);
+    return (id) => id === page || id === hierarchy.parentOf(page) || affect(id);
+  };
   return (id, affect) => {
-    if (hierarchy.traitsOf(id).kind === 'chart') {
-      const parent = hierarchy.parentOf(id);
-      const own = [parent, hierarchy.parentOf(parent)];
-      edges.lineage.forward.forEachNeighbour(
-        id,
-        (reader) => own.includes(reader) || affect(reader),
-      );
-    } else edges.lineage.forward.forEachNeighbour(id, affect);
+    const isChart = hierarchy.traitsOf(id).kind === 'chart';
+    edges.lineage.forward.forEachNeighbour(id, isChart ? outside(id, affect) : affect);
     edges.field.forward.forEachNeighbour(id, affect);
     edges.definition.forward.forEachNeighbour(id, affect);
     hierarchy.children.forEachNeighbour(id, affect);
@@ -38,14 +37,16 @@ export const dependents: Rule = async (graph, ids) => {
 /** The parents of fields, and the pages and dashboards that show charts. */
 export const holders: Rule = async (graph, ids) => {
   const { edges, hierarchy } = await loadSurroundings(graph, ids, 'readers');
+  const dashboards =
+    (affect: Affect): Affect =>
+    (id) =>
+      hierarchy.traitsOf(id).kind === 'dashboard' && affect(id);
   return (id, affect) => {
     const { isField, kind } = hierarchy.traitsOf(id);
     const parent = hierarchy.parentOf(id);
     if (parent && (isField || isPlaced(hierarchy, id))) affect(parent);
-    if (isField || kind !== 'chart') return;
-    edges.lineage.forward.forEachNeighbour(id, (reader) => {
-      if (hierarchy.traitsOf(reader).kind === 'dashboard') affect(reader);
-    });
+    if (!isField && kind === 'chart')
+      edges.lineage.forward.forEachNeighbour(id, dashboards(affect));
   };
 };
 

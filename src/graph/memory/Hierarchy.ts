@@ -1,5 +1,6 @@
 import type { Queryable } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
+import { IdSet } from '../../model/IdSet';
 import { FIELD_TYPES, kindOf, kindOfType } from '../../model/kinds';
 import { toIds } from '../walks/readPairs';
 import { type Change, PackedAdjacency } from './PackedAdjacency';
@@ -45,6 +46,14 @@ const UNKNOWN: Traits = {
   ...{ isField: false, observed: false, present: false },
 };
 
+interface Packed {
+  traits: Traits[];
+  traitIndexes: Int32Array;
+  parentIds: Int32Array;
+  /** In any of the copies that share this. It is asked sooner than a map. */
+  everPatched: IdSet;
+}
+
 /** The traits and the parent of each resource, in arrays by id. One that changes afterwards moves to a map. */
 export class Hierarchy {
   static readonly EMPTY = Hierarchy.of([], 0);
@@ -54,7 +63,7 @@ export class Hierarchy {
     readonly size: number,
     /** Those that are present. */
     readonly children: PackedAdjacency,
-    private readonly packed: { traits: Traits[]; traitIndexes: Int32Array; parentIds: Int32Array },
+    private readonly packed: Packed,
     private readonly patched: ReadonlyMap<number, { traits: Traits; parentId: number }>,
   ) {}
 
@@ -74,12 +83,17 @@ export class Hierarchy {
     });
     const children = PackedAdjacency.of(holders.subarray(0, links), held.subarray(0, links));
     const traits = [UNKNOWN, ...groups.map((it) => it.traits)];
-    return new Hierarchy(size, children, { traits, traitIndexes, parentIds }, new Map());
+    return new Hierarchy(
+      size,
+      children,
+      { traits, traitIndexes, parentIds, everPatched: new IdSet() },
+      new Map(),
+    );
   }
 
   traitsOf(id: number): Traits {
     const { packed, patched } = this;
-    const patch = patched.size > 0 && patched.get(id);
+    const patch = packed.everPatched.has(id) && patched.get(id);
     if (patch) return patch.traits;
     return packed.traits[id < packed.traitIndexes.length ? packed.traitIndexes[id] : 0];
   }
@@ -87,7 +101,7 @@ export class Hierarchy {
   /** 0 for none. */
   parentOf(id: number): number {
     const { packed, patched } = this;
-    const patch = patched.size > 0 && patched.get(id);
+    const patch = packed.everPatched.has(id) && patched.get(id);
     if (patch) return patch.parentId;
     return id < packed.parentIds.length ? packed.parentIds[id] : 0;
   }
@@ -110,6 +124,7 @@ export class Hierarchy {
         if (from && from !== to) moves.push([from, id, -1]);
         if (to && from !== to) moves.push([to, id, 1]);
         patched.set(id, { traits, parentId: parentIds[i] });
+        this.packed.everPatched.add(id);
         size = Math.max(size, id + 1);
       });
     }

@@ -3,6 +3,7 @@ import { compileEql } from '../../eql/compileEql';
 import { asksAbout, conjunctsOf, type Expression, mentions } from '../../eql/tree';
 import { UserError } from '../../model/errors';
 import type { GraphView } from '../../model/GraphView';
+import { lookUp } from '../../model/IdSet';
 import type { ResourceOrder } from '../../model/parse';
 import type { GraphReader } from '../GraphReader';
 import type { Page, PageRequest } from '../paging';
@@ -65,8 +66,8 @@ export async function listResources(
   const pageRows = pageQuestion(ordering, request);
   /** The page, if it is sure to lie among the few that could rank best. */
   const pageOfBest = async (): Promise<ListedResource[] | undefined> => {
-    for (const { condition, worstRank } of search?.hits?.shortlists() ?? []) {
-      const few = await select({ ...search!, matches: condition });
+    for (const { candidates, worstRank } of search?.hits?.shortlists() ?? []) {
+      const few = await select({ ...search!, candidates });
       const rows = await new Matches(graph, few, true).ask<ListedResource[]>(pageRows);
       if (rows.length > request.first && Number(rows.at(-1)!.position[0]) <= worstRank) return rows;
     }
@@ -120,7 +121,7 @@ async function selectMatches(
     AND ${await hasType(graph, request)} AND ${search?.matches ?? sql`true`}
     AND ${hasId(request)}`;
   const select = (query: Expression, view: GraphView): Sql => {
-    const { from, where } = compileEql(query, view);
+    const { from, where } = compileEql(query, view, search?.candidates);
     return sql`FROM ${from} AS resource WHERE ${listed} AND ${where}`;
   };
   // Dependents are counted only for what the rest of the query lets through.
@@ -134,7 +135,7 @@ async function selectHits(graph: GraphReader, request: ListRequest, search?: Sea
   if (!search) return shownResources(graph, hitsOf(graph, await selectMatches(graph, request)));
   const expression = (await readEql(graph, request.eql)) ?? TRUE;
   const found = sql`
-    FROM ${resourcesIn(graph)} AS resource
+    FROM ${search.candidates ? lookUp(search.candidates, viewOf(graph)) : resourcesIn(graph)} AS resource
     WHERE ${isListed(expression)} AND ${search.matches} AND ${hasId(request)}`;
   const hits = hitsOf(graph, found, search.rank.value);
   return shownResources(graph, await filterHits(graph, hits, request));

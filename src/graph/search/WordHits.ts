@@ -1,10 +1,11 @@
 import { sql, type Sql } from '../../db/sql';
-import { idArray, type Ids, IdSet, isAmong } from '../../model/IdSet';
+import { type Ids, IdSet, isDense, lookUp, selectIds } from '../../model/IdSet';
 import { foldUri } from '../../model/uri';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import type { Hierarchy } from '../memory/Hierarchy';
 import type { Term, Words } from '../memory/Words';
+import { viewOf } from '../timeframe';
 
 interface Query {
   text: string;
@@ -15,7 +16,7 @@ interface Query {
 
 /** Some of the matches, among which are all that rank no worse than `worstRank`. */
 interface Shortlist {
-  condition: Sql;
+  candidates: Sql;
   worstRank: number;
 }
 
@@ -30,8 +31,8 @@ const RANK_OUTSIDE_NAME = { other: 6_000, field: 7_000 };
  * the resources that cannot match and, for a page, those that cannot rank high enough.
  */
 export class WordHits {
-  /** Stands in for the query's `matches`. */
-  readonly condition: Sql;
+  /** Selects the ids that may match, unless they are too many to look up. */
+  readonly candidates?: Sql;
 
   private constructor(
     private readonly graph: GraphReader,
@@ -40,7 +41,7 @@ export class WordHits {
     private readonly hierarchy: Hierarchy,
     private readonly sure: Int32Array,
   ) {
-    this.condition = this.among(sure);
+    if (!isDense(sure)) this.candidates = this.withUnsure(sure);
   }
 
   /** Undefined while an index loads, or if they are off. */
@@ -56,43 +57,55 @@ export class WordHits {
   async count(types?: string[]): Promise<number> {
     const wanted = types && new Set(types);
     let count = 0;
-    for (const id of this.sure) {
-      const { observed, type } = this.hierarchy.traitsOf(id);
+    for (let i = 0; i < this.sure.length; i++) {
+      const { observed, type } = this.hierarchy.traitsOf(this.sure[i]);
       if (observed && (!wanted || wanted.has(type))) count++;
     }
     if (this.words.unsure.length === 0) return count;
     const ofTypes = types ? sql`type = ANY(${types})` : sql`true`;
-    const unsure = sql`SELECT FROM resource WHERE observed AND ${ofTypes} AND ${this.among([])}`;
+    const unsure = sql`
+      SELECT FROM ${lookUp(this.withUnsure([]), viewOf({}))} AS resource
+      WHERE observed AND ${ofTypes} AND ${this.query.matches}`;
     return count + (await this.graph.count(unsure));
   }
 
   /** Longer and longer ones, while they leave out most of the matches. */
   *shortlists(): Generator<Shortlist> {
-    const { sure, words, hierarchy, query } = this;
+    const { sure, query } = this;
     if (sure.length < 2 * SHORTLISTS[0]) return;
-    const named = IdSet.of(words.findNamed(query.terms));
-    const { field, other } = RANK_OUTSIDE_NAME;
-    const bestRanks = new Int32Array(sure.length);
-    const counts = new Int32Array(field + 256);
-    for (let i = 0; i < sure.length; i++) {
-      const id = sure[i];
-      const base = hierarchy.traitsOf(id).isField ? field : other;
-      counts[(bestRanks[i] = named.has(id) ? 0 : base + words.nameLengthOf(id))]++;
-    }
+    const { ranks, counts } = this.bestRanks();
     // The URI itself ranks first, whatever the name.
-    const isUri = sql`resource.id = (SELECT id FROM resource WHERE uri = ${foldUri(query.text)})`;
-    let [worstRank, taken] = [other - 1, counts[0]];
+    const ofUri = sql`SELECT id FROM resource WHERE uri = ${foldUri(query.text)}`;
+    let [worstRank, taken] = [RANK_OUTSIDE_NAME.other - 1, counts[0]];
     for (const size of SHORTLISTS) {
       while (taken < size && worstRank + 1 < counts.length) taken += counts[++worstRank];
       if (taken > sure.length / 2) return;
-      const ids: number[] = [];
-      for (let i = 0; i < sure.length; i++) if (bestRanks[i] <= worstRank) ids.push(sure[i]);
-      yield { condition: this.among(ids, isUri), worstRank };
+      const ids = upTo(worstRank, sure, ranks);
+      yield { candidates: sql`${this.withUnsure(ids)} UNION ALL ${ofUri}`, worstRank };
     }
   }
 
-  private among(sure: Ids, other: Sql = sql`false`): Sql {
-    const unsure = sql`resource.id = ANY(${idArray(this.words.unsure)})`;
-    return sql`(${isAmong(sql`resource.id`, sure)} OR ${unsure} OR ${other}) AND ${this.query.matches}`;
+  /** The best rank that each sure match could have, and how many have each. */
+  private bestRanks(): { ranks: Uint16Array; counts: Int32Array } {
+    const { sure, words, hierarchy } = this;
+    const { field, other } = RANK_OUTSIDE_NAME;
+    const named = IdSet.of(words.findNamed(this.query.terms));
+    const [ranks, counts] = [new Uint16Array(sure.length), new Int32Array(field + 256)];
+    for (let i = 0; i < sure.length; i++) {
+      const id = sure[i];
+      const base = hierarchy.traitsOf(id).isField ? field : other;
+      counts[(ranks[i] = named.has(id) ? 0 : base + words.nameLengthOf(id))]++;
+    }
+    return { ranks, counts };
   }
+
+  private withUnsure(sure: Ids): Sql {
+    return sql`${selectIds(sure)} UNION ALL ${selectIds(this.words.unsure)}`;
+  }
+}
+
+function upTo(worstRank: number, ids: Int32Array, ranks: Uint16Array): number[] {
+  const kept: number[] = [];
+  for (let i = 0; i < ids.length; i++) if (ranks[i] <= worstRank) kept.push(ids[i]);
+  return kept;
 }

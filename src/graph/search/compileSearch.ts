@@ -16,6 +16,8 @@ export interface Search {
   rank: SortKey;
   /** What the word index found, if it is ready. */
   hits?: WordHits;
+  /** Selects the only ids that need to be tested, where those are known and few. */
+  candidates?: Sql;
 }
 
 /** Where the SQL function search_words splits, and at any other space or punctuation. */
@@ -40,9 +42,10 @@ export async function compileSearch(graph: GraphReader, search: string): Promise
   const hits =
     words.length > 0 ? await WordHits.find(graph, { text, terms: expansions, matches }) : undefined;
   return {
-    matches: hits?.condition ?? matches,
+    matches,
     rank: { value: rank(text, expansions), type: 'int' },
     hits,
+    candidates: hits?.candidates,
   };
 }
 

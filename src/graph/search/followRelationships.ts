@@ -1,9 +1,9 @@
-import { empty, sql } from '../../db/sql';
+import { sql } from '../../db/sql';
 import { compileEql, isIndexed } from '../../eql/compileEql';
 import { isTransitive } from '../../eql/relationships';
 import { type Expression, partsOf } from '../../eql/tree';
 import type { GraphView } from '../../model/GraphView';
-import { isAmong } from '../../model/IdSet';
+import { isDense, selectIds } from '../../model/IdSet';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { indexedLinks } from '../memory/indexedLinks';
@@ -24,14 +24,14 @@ export async function followRelationships(
   for (const part of partsOf(expression).reverse()) {
     const links = part.kind === 'related' && (await indexedLinks(graph, part.relationship));
     if (!links) continue;
-    const { from, where } = compileEql(part.test, view);
     // Only what has such a link can be a start, and most resources have none.
-    const nears = !isIndexed(part.test) && links.nears?.();
-    const starts = await readIds(
-      graph,
-      sql`SELECT id FROM ${from} AS resource
-          WHERE ${nears ? sql`${isAmong(sql`id`, nears)} AND` : empty} ${where}`,
+    const nears = isIndexed(part.test) ? undefined : links.nears?.();
+    const { from, where } = compileEql(
+      part.test,
+      view,
+      nears && !isDense(nears) ? selectIds(nears) : undefined,
     );
+    const starts = await readIds(graph, sql`SELECT id FROM ${from} AS resource WHERE ${where}`);
     const hops = isTransitive(part.relationship) ? (part.hops ?? Infinity) : 1;
     const { ids } = await new Walker(links, graph.deadline).walk([...starts], hops);
     graph.budget.hold(ids.length * BYTES.comma);
