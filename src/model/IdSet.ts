@@ -31,24 +31,24 @@ export class IdSet {
     this.bits[id >> 3] |= 1 << (id & 7);
   }
 
-  /** The condition that an id is in it. That is quick to test of each row, but no index can find them. */
+  /** The condition that an id is in it. That is quick to test, but an index can only stop at the highest. */
   holds(id: Sql): Sql {
-    const { buffer, length } = this.bits;
-    return sql`(CASE WHEN ${id} < ${8 * length}::int THEN get_bit(${Buffer.from(buffer)}::bytea, ${id}) = 1 ELSE false END)`;
+    const last = 8 * this.bits.length - 1;
+    const bits = Buffer.from(this.bits.buffer);
+    return sql`(${id} <= ${last}::int AND get_bit(${bits}::bytea, least(${id}, ${last}::int)) = 1)`;
   }
 }
 
-const MANY_IDS = 100_000;
+const MANY_IDS = 2_000;
 
-/** Whether it is quicker to test every row than to look these up. */
+/** Whether it is quicker to test every row up to the highest of some ids than to look them up. */
 export function isDense(ids: Ids): boolean {
   return ids.length > MANY_IDS && ids.length * 10 > highestOf(ids);
 }
 
 /** The condition that a column holds one of some ids. */
 export function isAmong(column: Sql, ids: Ids): Sql {
-  if (!isDense(ids)) return sql`${column} = ANY(${idArray(ids)})`;
-  return sql`(${column} <= ${highestOf(ids)} AND ${IdSet.of(ids).holds(column)})`;
+  return isDense(ids) ? IdSet.of(ids).holds(column) : sql`${column} = ANY(${idArray(ids)})`;
 }
 
 export function selectIds(ids: Ids): Sql {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RequestHandler } from 'express';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
-import { collectDefaultMetrics, Counter, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { messageOf } from '../model/errors';
 import type { Services } from './Services';
 import type { Settings } from './settings';
@@ -68,6 +68,16 @@ export class Metrics {
       collect() {
         this.reset();
         this.inc(store.db.statements + (store.replica?.db.statements ?? 0));
+      },
+    });
+    new Gauge({
+      name: 'headwater_index_loaded',
+      help: 'Whether an index is in memory. Until it is, Postgres does its work, more slowly.',
+      labelNames: ['index'],
+      registers: [this.registry],
+      collect() {
+        this.set({ index: 'adjacency' }, Number(store.index?.isLoaded ?? false));
+        this.set({ index: 'words' }, Number(store.words?.isLoaded ?? false));
       },
     });
   }

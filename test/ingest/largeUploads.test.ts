@@ -1,7 +1,8 @@
 import { request } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { eventually } from '../support/eventually';
-import { table } from '../support/observe';
+import { observe, table } from '../support/observe';
+import { scratchFile } from '../support/scratch';
 import { useServer } from '../support/TestServer';
 
 const server = useServer();
@@ -32,6 +33,90 @@ describe('streaming JSON Lines', () => {
     ).toEqual({
       upstream: { totalCount: 0 },
       users: { edges: [{ lastUsedAt: '2026-03-01T08:30:00.000Z' }] },
+    });
+  });
+
+  test.each(['over HTTP', 'by the command line'])(
+    'records late in a long upload %s are checked as early ones are',
+    async (way) => {
+      const source = way.split(' ')[0];
+      await server.query(`mutation {
+        registerResourceType(type: "gadget") { type }
+        setAlias(from: "${source}.old", to: "${source}.new") { from } }`);
+      const varied = (part: string) => {
+        const uri = (name: string) => `${source}.old.${part}.${name}`;
+        const upstream = [{ uri: uri('in "put"'), role: 'a\nb', clauses: ['WHERE'] }];
+        return [
+          observe(uri('Größe\\'), 'gadget', { description: 'two\nlines\0' }, { upstream }),
+          observe(uri('x'), 'gadgte'),
+          '{"uri": ',
+          table(uri('twice')),
+          table(uri('TWICE'), uri('größe\\')),
+          { user: 'analyst@example.com', resource: uri('twice'), at: '2026-03-01' },
+          { check: 'fresh', resource: uri('twice'), health: 'failing', at: '2026-03-01' },
+        ];
+      };
+      const filler = Array.from({ length: 6_000 }, (_, i) => ({
+        ...{ user: 'filler', resource: 'filled' },
+        at: new Date(1_000 * i),
+      }));
+      const body = lines(...varied('a'), ...filler, ...varied('z'));
+      if (way === 'over HTTP') await stream(`${source}/runs`, body);
+      else await server.cli(['upload', '--source', source, scratchFile('long.jsonl', body)]);
+
+      const { runs } = await server.query(`{ runs(source: "${source}") { nodes {
+        received invalid unknownTypes problems { nodes { code index line } } } } }`);
+      const problems = (index: number) => [
+        { code: 'TEXT_REPLACED', index, line: index + 1 },
+        { code: 'UNKNOWN_TYPE', index: index + 1, line: index + 2 },
+        { code: 'INVALID_JSON', index: index + 2, line: index + 3 },
+        { code: 'FOLDED_URI', index: index + 3 },
+      ];
+      expect(runs.nodes).toMatchObject([
+        {
+          ...{ received: 6_012, invalid: 4, unknownTypes: ['gadgte'] },
+          problems: { nodes: [...problems(0), ...problems(6_007)] },
+        },
+      ]);
+      const read = (part: string) =>
+        server.resource(
+          `${source}.new.${part}.twice`,
+          `name health users { totalCount }
+           upstream(depth: 2) { edges { clauses node { name type description } } }`,
+        );
+      const early = JSON.stringify(await read('a'));
+      expect(early).toContain('"name":"Größe\\\\","type":"gadget"');
+      expect(JSON.stringify(await read('z'))).toBe(early.replaceAll('.new.a.', '.new.z.'));
+    },
+  );
+
+  test('a report pages through thousands of additions, and the removals among them', async () => {
+    const uris = Array.from({ length: 1_300 }, (_, i) => `paged.${1_000 + i}`);
+    const send = (read: (uri: string, index: number) => string[]) =>
+      stream('paged/runs', lines(table('paged.z', ...uris.flatMap(read))));
+    await send((uri, index) => (index % 500 === 1 ? [uri] : ['paged.0']));
+    const { id } = await send((uri, index) => (index % 500 === 1 ? ['paged.0'] : [uri]));
+    const listed = [];
+    for (let after = null, more = true; more;) {
+      const { run } = await server.query(
+        `query ($after: String) { run(id: ${id}) { edgeChanges(first: 333, after: $after) {
+          totalCount nodes { change from } pageInfo { hasNextPage endCursor } } } }`,
+        { after },
+      );
+      expect(run.edgeChanges.totalCount).toBe(1_300);
+      listed.push(...run.edgeChanges.nodes);
+      ({ endCursor: after, hasNextPage: more } = run.edgeChanges.pageInfo);
+    }
+    const isRemoved = (_, index: number) => index % 500 === 1;
+    expect(listed).toEqual([
+      ...uris.filter(isRemoved).map((from) => ({ change: 'REMOVED', from })),
+      ...uris.filter((uri, i) => !isRemoved(uri, i)).map((from) => ({ change: 'ADDED', from })),
+    ]);
+    const counts = `{ run(id: ${id}) { added: edgeChanges(change: ADDED) { totalCount }
+      removed: edgeChanges(change: REMOVED, first: 5) { nodes { change } } } }`;
+    expect((await server.query(counts)).run).toEqual({
+      added: { totalCount: 1_297 },
+      removed: { nodes: Array(3).fill({ change: 'REMOVED' }) },
     });
   });
 

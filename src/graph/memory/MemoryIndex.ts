@@ -55,6 +55,10 @@ export class MemoryIndex<Content> {
     private readonly onError: (error: unknown) => void,
   ) {}
 
+  get isLoaded(): boolean {
+    return this.versions !== undefined;
+  }
+
   /** Undefined while the index loads, and for a snapshot from before it was loaded. */
   async at(snapshot: Snapshot): Promise<Content | undefined> {
     const { number, epoch } = await snapshot.revision();

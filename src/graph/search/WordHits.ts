@@ -33,6 +33,8 @@ const RANK_OUTSIDE_NAME = { other: 6_000, field: 7_000 };
 export class WordHits {
   /** Selects the ids that may match, unless they are too many to look up. */
   readonly candidates?: Sql;
+  /** The query's condition, led by a quicker test where there are no candidates. */
+  readonly matches: Sql;
 
   private constructor(
     private readonly graph: GraphReader,
@@ -41,7 +43,12 @@ export class WordHits {
     private readonly hierarchy: Hierarchy,
     private readonly sure: Int32Array,
   ) {
-    if (!isDense(sure)) this.candidates = this.withUnsure(sure);
+    this.matches = query.matches;
+    if (isDense(sure)) {
+      const possible = IdSet.of(sure);
+      for (const id of words.unsure) possible.add(id);
+      this.matches = sql`${possible.holds(sql`resource.id`)} AND ${query.matches}`;
+    } else this.candidates = this.withUnsure(sure);
   }
 
   /** Undefined while an index loads, or if they are off. */

@@ -42,7 +42,7 @@ export async function compileSearch(graph: GraphReader, search: string): Promise
   const hits =
     words.length > 0 ? await WordHits.find(graph, { text, terms: expansions, matches }) : undefined;
   return {
-    matches,
+    matches: hits?.matches ?? matches,
     rank: { value: rank(text, expansions), type: 'int' },
     hits,
     candidates: hits?.candidates,

@@ -89,8 +89,8 @@ function planIds(tx: Transaction, unpacked: Unpacked): Promise<Rows> {
       )::int AS id
       FROM (
         SELECT uri, count(declared) = 1 AND bool_and(declared) AS is_lone FROM (
-          SELECT uri, origin = 'declared' AS declared
-          FROM ${sent} AS it JOIN scope ON scope.id = scope_id WHERE body IS NOT NULL
+          SELECT uri, (origin = 'declared') IS TRUE AS declared
+          FROM ${sent} AS it LEFT JOIN scope ON scope.id = scope_id WHERE body IS NOT NULL
           UNION ALL SELECT DISTINCT parent_uri, NULL::boolean FROM ${sent} AS it
           UNION ALL SELECT from_uri, NULL FROM ${sentEdges} AS it WHERE from_uri IS NOT NULL
           UNION ALL SELECT to_uri, NULL FROM ${sentEdges} AS it WHERE to_uri IS NOT NULL

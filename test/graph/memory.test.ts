@@ -1,0 +1,225 @@
+import fc from 'fast-check';
+import { eventually } from '../support/eventually';
+import { column, observe, table } from '../support/observe';
+import { useServer } from '../support/TestServer';
+
+// Two servers get the same uploads, and so give out the same ids. Postgres serves all of one's reads.
+const indexed = useServer();
+const plain = useServer({ env: { HEADWATER_ADJACENCY_INDEX: 'false' } });
+const onBoth = (work: (server: typeof plain) => Promise<unknown>) =>
+  Promise.all([indexed, plain].map(work));
+
+async function expectSame(query: string, variables = {}) {
+  const [fromMemory, fromPostgres] = await onBoth((it) => it.query(query, variables));
+  expect({ query, variables, data: fromMemory }).toEqual({ query, variables, data: fromPostgres });
+  return fromPostgres as Record<string, any>; // eslint-disable-line @typescript-eslint/no-explicit-any
+}
+
+const loaded = () =>
+  eventually(async () =>
+    expect(await (await indexed.fetch('/metrics')).text()).not.toMatch(/index_loaded{.*} 0/),
+  );
+
+/** Until then, all that was uploaded is in patches. */
+async function repack(env?: Record<string, string>) {
+  await indexed.kill();
+  await indexed.start(env);
+  await loaded();
+}
+
+const uris = [...'abcdefghi'].map((it) => `g.${it}`);
+const TYPES = `table column column dbt_model dbt_metric dbt_project looker_tile looker_dashboard
+  powerbi_page tableau_field gizmo`.split(/\s+/);
+const LINKS = `upstream downstream upstream_fields downstream_fields dependency dependent parent
+  child definer defined`.split(/\s+/);
+
+const STRUCTURE = `query ($uri: String!) {
+  resource(uri: $uri) { dependents(depth: -1) { ...Walk } dependencies(depth: -1) { ...Walk } }
+  impact(uris: [$uri]) {
+    affected { edges { extent affectedFields path { uri } } } countsByType { value count }
+    items { nodes { node { uri } extent affectedFields } } countsByKind { value count } }
+} fragment Walk on LineageConnection { edges { depth path { uri } } }`;
+
+async function expectSameStructure() {
+  const { resources } = await expectSame(
+    `{ resources(eql: "observed = true or observed = false") { nodes { uri } } }`,
+  );
+  for (const { uri } of resources.nodes) await expectSame(STRUCTURE, { uri });
+  const tests = LINKS.flatMap((link) => [
+    `has ${link}(uri in ("g.a", "g.b"))`,
+    `not has ${link}(name > "d" or has ${link}(true)${link.startsWith('defin') ? '' : ', 1'})`,
+  ]);
+  const lists = tests.map(
+    (it, i) => `l${i}: resources(eql: ${JSON.stringify(it)}) { nodes { uri } }`,
+  );
+  await expectSame(`{ ${lists.join(' ')} }`);
+  return resources.nodes.length;
+}
+
+test('dependents, impact and relationship tests are the same from memory, as a graph changes', async () => {
+  const uri = fc.constantFrom(...uris);
+  const few = fc.uniqueArray(uri, { maxLength: 2 });
+  const observation = fc
+    .tuple(
+      uri,
+      fc.constantFrom(...TYPES),
+      fc.option(uri, { nil: undefined }),
+      few,
+      few,
+      fc.option(uri, { freq: 2 }),
+    )
+    .map(([uri, type, parent_container, upstream, upstream_fields, definer]) =>
+      observe(
+        uri,
+        type,
+        { parent_container },
+        {
+          upstream: upstream.slice(1),
+          upstream_fields,
+          definers: definer && [definer],
+        },
+      ),
+    );
+  const uploads = fc.sample(fc.array(observation, { minLength: 5, maxLength: 14 }), {
+    seed: 19,
+    numRuns: Number(process.env.PROPERTY_RUNS ?? 8),
+  });
+  let compared = 0;
+  for (const [index, observations] of uploads.entries()) {
+    const kind = ['chart', 'field', 'dashboard', 'container'][index % 4];
+    await onBoth(async (server) => {
+      await server.query(`mutation { registerResourceType(
+        type: "gizmo", normalizedType: "${kind}", fieldLike: ${kind === 'field'}) { type } }`);
+      await server.upload('random', observations, { snapshot: index % 2 === 0, force: true });
+    });
+    if (index === 4) await repack();
+    compared += await expectSameStructure();
+  }
+  expect(compared).toBeGreaterThan(6 * uploads.length);
+});
+
+test("a type's new kind reaches the resources that memory already holds", async () => {
+  const register = (kind: string) =>
+    indexed.query(
+      `mutation { registerResourceType(type: "pane", normalizedType: "${kind}") { type } }`,
+    );
+  await register('other');
+  await indexed.upload('panes', [
+    observe('pane.a', 'pane', { parent_container: 'pane.board' }),
+    observe('pane.board', 'looker_dashboard'),
+  ]);
+  expect(await indexed.uris('pane.a', 'dependents')).toEqual([]);
+  await register('chart');
+  expect(await indexed.uris('pane.a', 'dependents')).toEqual(['pane.board']);
+  await indexed.deleteSource('panes');
+});
+
+describe('among thousands of resources', () => {
+  const WORDS = ['order', 'orders', 'refund', 'ledger', 'größe', 'id'];
+  const tableUri = (i: number) => `lake.sales.${WORDS[i % 5]}_${i}`;
+  const tables = Array.from({ length: 130 }, (_, i) => [
+    table(tableUri(i), ...(i > 0 ? [tableUri(i >> 1)] : [])),
+    ...Array.from({ length: 20 }, (_, j) =>
+      column(tableUri(i), `${WORDS[j % 6]}${'_x'.repeat(j)}`),
+    ),
+  ]).flat();
+  const SEARCH = `query ($search: String, $types: [String!], $merged: Boolean, $first: Int, $after: String) {
+    resources(search: $search, types: $types, merged: $merged, first: $first, after: $after) {
+      totalCount nodes { uri } pageInfo { endCursor } } }`;
+
+  async function expectSameSearches() {
+    const searches = [
+      'lake',
+      'column',
+      'sa',
+      'ake sales',
+      'ordre',
+      'GRÖ',
+      'lake id',
+      'lake.sales',
+      'x',
+    ];
+    for (const search of searches) {
+      const { resources } = await expectSame(SEARCH, { search, first: 150 });
+      expect(resources.totalCount).toBeGreaterThan(100);
+      await expectSame(SEARCH, { search, first: 20, after: resources.pageInfo.endCursor });
+    }
+    await expectSame(SEARCH, { search: 'lake', first: 1_100 });
+    await expectSame(SEARCH, { search: 'lake', first: 20, types: ['table'] });
+    await expectSame(SEARCH, { search: 'lake', first: 20, merged: true });
+    await expectSame(SEARCH, { search: 'refund_12', first: 20 });
+  }
+
+  beforeAll(async () => {
+    const odd = [
+      observe('lake.sales', 'column', { name: 'n'.repeat(150) }),
+      observe('lake.long', 'column', { name: `${'n'.repeat(300)} lake` }),
+    ];
+    await onBoth((it) => it.upload('lake', [...tables, ...odd]));
+    await repack();
+  });
+
+  test('search finds, counts and ranks the same, before and after resources change', async () => {
+    await expectSameSearches();
+    const changed = [
+      observe(tableUri(3), 'table', { name: 'Lake' }, { upstream: [tableUri(1)] }),
+      observe('pond.new', 'job', { description: 'Fills the lake.' }),
+    ];
+    await onBoth((it) =>
+      it.upload('lake', [...tables.slice(0, -5), ...changed], { snapshot: true }),
+    );
+    await expectSameSearches();
+    const { resources } = await indexed.query(SEARCH, { search: 'lake', first: 1 });
+    expect(resources).toMatchObject({
+      totalCount: tables.length - 4,
+      nodes: [{ uri: tableUri(3) }],
+    });
+  });
+
+  test('a relationship test or a filter that passes most of them gives the same', async () => {
+    const { many, impact } = await expectSame(`{
+      many: resources(eql: "has parent(uri ~ '^lake') and name > 'h'", first: 5) { totalCount nodes { uri } }
+      few: resources(eql: "uri ~ '^lake' and not has parent(type = 'table')", first: 5) { totalCount }
+      impact(uris: ["${tableUri(0)}"]) { affected(eql: "name = 'order'") { totalCount } } }`);
+    expect(many.totalCount).toBeGreaterThan(2_000);
+    expect(impact.affected.totalCount).toBe(130);
+  });
+
+  test('a later page of a large impact shows a change made since the page before', async () => {
+    const page = async (after?: string) =>
+      (
+        await indexed.query(
+          `query ($after: String) { impact(uris: ["${tableUri(0)}"]) {
+            affected(first: 1, after: $after) { totalCount nodes { uri } pageInfo { endCursor } } } }`,
+          { after },
+        )
+      ).impact.affected;
+    const first = await page();
+    const second = await page(first.pageInfo.endCursor);
+    expect(second.totalCount).toBe(first.totalCount);
+    expect(second.nodes).not.toEqual(first.nodes);
+    await indexed.upload('late', [table('late.reader', tableUri(129))]);
+    expect((await page(first.pageInfo.endCursor)).totalCount).toBe(first.totalCount + 1);
+  });
+});
+
+test("a pruned resource's id, given to a new one, keeps nothing of the old", async () => {
+  await indexed.upload('brief', [
+    observe('brief.part', 'column', { parent_container: 'late.reader' }),
+  ]);
+  await indexed.deleteSource('brief');
+  await repack({ HEADWATER_RETENTION_DAYS: '0.00002', HEADWATER_UPKEEP_SECONDS: '0.2' });
+  await eventually(async () => {
+    const { runs } = await indexed.query('{ runs(source: "brief") { totalCount } }');
+    expect(runs.totalCount).toBe(0);
+  });
+  await indexed.upload('late', [observe('late.fresh', 'job', { parent_container: 'late.reader' })]);
+  expect(
+    await indexed.query(`{
+      impact(uris: ["late.reader"]) { countsByType { value count } }
+      resources(search: "fresh") { totalCount } }`),
+  ).toEqual({
+    impact: { countsByType: [{ value: 'job', count: 1 }] },
+    resources: { totalCount: 1 },
+  });
+});
