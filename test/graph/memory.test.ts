@@ -134,7 +134,7 @@ describe('among thousands of resources', () => {
       'sa',
       'ake sales',
       'ordre',
-      'GRÖ',
+      'GRöß',
       'lake id',
       'lake.sales',
       'x',
@@ -190,14 +190,14 @@ describe('among thousands of resources', () => {
       (
         await indexed.query(
           `query ($after: String) { impact(uris: ["${tableUri(0)}"]) {
-            affected(first: 1, after: $after) { totalCount nodes { uri } pageInfo { endCursor } } } }`,
+            affected(first: 1, after: $after) { totalCount edges { node { uri } } pageInfo { endCursor } } } }`,
           { after },
         )
       ).impact.affected;
     const first = await page();
     const second = await page(first.pageInfo.endCursor);
     expect(second.totalCount).toBe(first.totalCount);
-    expect(second.nodes).not.toEqual(first.nodes);
+    expect(second.edges).not.toEqual(first.edges);
     await indexed.upload('late', [table('late.reader', tableUri(129))]);
     expect((await page(first.pageInfo.endCursor)).totalCount).toBe(first.totalCount + 1);
   });

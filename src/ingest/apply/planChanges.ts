@@ -76,10 +76,10 @@ type PlannedClaims = Unpacked & Pick<Plan, 'named' | 'changed' | 'removed' | 'ou
 
 /** New URIs are numbered on from the highest id, which the write lock holds still. */
 function planIds(tx: Transaction, unpacked: Unpacked): Promise<Rows> {
-  const { sent, changedCount, sentEdges, sentHints, sentUsage } = unpacked;
+  const { sentChanges, declaredScopeIds, sentEdges, sentHints, sentUsage } = unpacked;
   return keepRows(
     tx,
-    Math.max(changedCount, sentEdges.count, sentUsage.count),
+    Math.max(sentChanges.count, sentEdges.count, sentUsage.count),
     'uri text, is_new boolean, is_lone boolean, id int',
     sql`
       SELECT uri, resource.id IS NULL AS is_new, resource.id IS NULL AND is_lone AS is_lone, coalesce(
@@ -89,9 +89,9 @@ function planIds(tx: Transaction, unpacked: Unpacked): Promise<Rows> {
       )::int AS id
       FROM (
         SELECT uri, count(declared) = 1 AND bool_and(declared) AS is_lone FROM (
-          SELECT uri, (origin = 'declared') IS TRUE AS declared
-          FROM ${sent} AS it LEFT JOIN scope ON scope.id = scope_id WHERE body IS NOT NULL
-          UNION ALL SELECT DISTINCT parent_uri, NULL::boolean FROM ${sent} AS it
+          SELECT uri, scope_id = ANY(${declaredScopeIds}) AS declared
+          FROM ${sentChanges} AS it
+          UNION ALL SELECT DISTINCT parent_uri, NULL::boolean FROM ${sentChanges} AS it
           UNION ALL SELECT from_uri, NULL FROM ${sentEdges} AS it WHERE from_uri IS NOT NULL
           UNION ALL SELECT to_uri, NULL FROM ${sentEdges} AS it WHERE to_uri IS NOT NULL
           UNION ALL SELECT uri, NULL FROM ${sentHints} AS it
@@ -104,14 +104,10 @@ function planIds(tx: Transaction, unpacked: Unpacked): Promise<Rows> {
 }
 
 /** In the order of their ids, in which the tables and most of their indexes take them soonest. */
-function planChanged(
-  tx: Transaction,
-  { sent, changedCount }: Unpacked,
-  named: Rows,
-): Promise<Rows> {
+function planChanged(tx: Transaction, { sent, sentChanges }: Unpacked, named: Rows): Promise<Rows> {
   return keepRows(
     tx,
-    changedCount,
+    sentChanges.count,
     `resource_id int, scope_id int, position int, parent_id int, hash uuid, replaces boolean,
      is_lone boolean, uri text, properties jsonb`,
     sql`
@@ -119,11 +115,12 @@ function planChanged(
              body::jsonb AS properties
       FROM (
         SELECT self.id AS resource_id, scope_id, position, parent.id AS parent_id, hash,
-               stored_hash IS NOT NULL AS replaces, self.is_lone, self.uri, body
-        FROM ${sent} AS sent
+               stored.position IS NOT NULL AS replaces, self.is_lone, self.uri, body
+        FROM ${sentChanges} AS sent
         JOIN ${named} AS self USING (uri)
         LEFT JOIN ${named} AS parent ON parent.uri = sent.parent_uri
-        WHERE body IS NOT NULL ORDER BY self.id
+        LEFT JOIN (SELECT position FROM ${sent} AS it WHERE hash <> stored_hash) AS stored USING (position)
+        ORDER BY self.id
       ) AS changed`,
   );
 }

@@ -146,10 +146,11 @@ function compareClaims(tx: Transaction, plan: Plan, sourceId: number): Promise<R
 function resourceChanges({ affected }: Plan, compared: Rows): Sql {
   const wasHeld = sql`NOT ${isAnnotation(sql`before`)}`;
   return sql`
-    (SELECT 'ADDED'::change, NULL::edge_kind, resource_id, NULL::int, NULL::jsonb
-     FROM (${affected}) AS it
-     WHERE NOT EXISTS (SELECT FROM ${compared} AS compared
-       WHERE resource_id = it.resource_id AND (${wasHeld} OR after IS NULL))
+    (SELECT 'ADDED'::change, NULL::edge_kind, resource_id, NULL::int, NULL::jsonb FROM (
+       SELECT resource_id FROM (${affected}) AS it
+       WHERE NOT EXISTS (SELECT FROM ${compared} AS compared
+         WHERE resource_id = it.resource_id AND (${wasHeld} OR after IS NULL))
+       ORDER BY resource_id) AS it
      GROUP BY resource_id ORDER BY resource_id)
     UNION ALL
     (SELECT CASE WHEN after IS NULL THEN 'REMOVED' ELSE 'CHANGED' END::change,
@@ -171,16 +172,19 @@ export function edgeChanges(
   condition: Sql,
   detail: Sql = sql`NULL::jsonb`,
 ): Sql {
+  // By kind and then by `from_id`, as one number, which Postgres sorts several times sooner.
+  const place = sql`array_position((SELECT enum_range(NULL::edge_kind)), kind)::bigint << 32 | from_id`;
   return sql`
     SELECT CASE WHEN bool_and(opens) THEN 'ADDED' WHEN bool_or(opens) THEN 'CHANGED'
-                ELSE 'REMOVED' END::change, kind, from_id, to_id, ${detail}
+                ELSE 'REMOVED' END::change, min(kind), min(from_id), to_id, ${detail}
     FROM (
-      SELECT scope_id, kind, from_id, to_id, true AS opens FROM ${opening} AS opening
-      UNION ALL SELECT scope_id, kind, from_id, to_id, false FROM ${closing} AS closing
+      SELECT *, ${place} AS place FROM (
+        SELECT scope_id, kind, from_id, to_id, true AS opens FROM ${opening} AS opening
+        UNION ALL SELECT scope_id, kind, from_id, to_id, false FROM ${closing} AS closing
+      ) AS it
+      WHERE ${condition} ORDER BY place, to_id
     ) AS it
-    WHERE ${condition}
-    GROUP BY kind, from_id, to_id
-    ORDER BY kind, from_id, to_id`;
+    GROUP BY place, to_id ORDER BY place, to_id`;
 }
 
 /** Leaves out an edge that another of the source's claims states both before and after. */

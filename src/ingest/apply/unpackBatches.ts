@@ -1,12 +1,15 @@
 import type { Transaction } from '../../db/Database';
 import { empty, sql } from '../../db/sql';
-import { countRows, keepRows, type Rows } from './keepRows';
+import { keepRows, type Rows } from './keepRows';
 
 /** What a run has staged, by URI. */
 export interface Unpacked {
-  /** Every claim, beside the hash that is stored for it. Only a changed one has a body. */
+  /** Every claim, beside the hash that is stored for it. */
   sent: Rows;
-  changedCount: number;
+  /** Those that have changed, with their bodies. */
+  sentChanges: Rows;
+  /** The declared ones among their scopes. */
+  declaredScopeIds: number[];
   sentEdges: Rows;
   sentHints: Rows;
   sentUsage: Rows;
@@ -15,10 +18,14 @@ export interface Unpacked {
   repeatedUsage: Rows;
 }
 
-type Staged = Record<'batches' | 'claims' | 'edges' | 'hints' | 'usage', number>;
+type Staged = Record<'claims' | 'edges' | 'hints' | 'usage', number> & { batchIds: string[] };
 
 const SENT = `position int, scope_id int, resource_id int, hash uuid, stored_hash uuid, uri text,
-  spelling text, body text, parent_uri text`;
+  spelling text`;
+
+/** Of a row of `sent`. An invalid record has no hash, and changes nothing. */
+const IS_CHANGED = sql`(hash IS NOT NULL AND hash IS DISTINCT FROM stored_hash)`;
+
 const USAGE = `position int, source_id int, user_uri text, resource_uri text, at timestamptz,
   count int`;
 
@@ -34,19 +41,29 @@ const LOOKED_UP_CLAIMS = 1_000;
  */
 export async function unpackBatches(tx: Transaction, runId: number): Promise<Unpacked> {
   const [staged] = await tx.query<Staged>(sql`
-    SELECT count(*)::int AS batches,
+    SELECT array_agg(id) AS "batchIds",
            coalesce(sum(cardinality(positions)), 0)::int AS claims,
            coalesce(sum(cardinality(edge_positions)), 0)::int AS edges,
            coalesce(sum(cardinality(hint_positions)), 0)::int AS hints,
            coalesce(sum(cardinality(usage_positions)), 0)::int AS usage
     FROM staged_batch WHERE run_id = ${runId}`);
-  const { sent, repeatedClaims } = await unpackClaims(tx, runId, staged);
-  const changedClaims = sql`SELECT position FROM ${sent} AS sent WHERE body IS NOT NULL`;
-  const changedCount = await countRows(tx, sent.count, changedClaims);
+  const { sent, repeatedClaims } = await unpackClaims(tx, staged);
+  const changedClaims = sql`SELECT position FROM ${sent} AS sent WHERE ${IS_CHANGED}`;
+  const { changedCount, declaredScopeIds } = await countChanged(tx, sent);
 
   const ofChangedClaims = sql`
     WHERE run_id = ${runId}
     ${changedCount < staged.claims ? sql`AND first_position + it.position IN (${changedClaims})` : empty}`;
+  const sentChanges = await keepRows(
+    tx,
+    changedCount,
+    'position int, scope_id int, hash uuid, uri text, parent_uri text, body text',
+    sql`
+      SELECT first_position + position AS position, scope_id, hash, uri, parent_uri, body
+      FROM staged_batch, unnest(positions, scope_ids, hashes, uris, parents, bodies)
+        AS it (position, scope_id, hash, uri, parent_uri, body)
+      ${ofChangedClaims}`,
+  );
   const sentEdges = await keepRows(
     tx,
     changedCount && staged.edges,
@@ -72,7 +89,7 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<Unp
       ${ofChangedClaims}`,
   );
   const usage = await unpackUsage(tx, runId, staged.usage);
-  return { sent, changedCount, sentEdges, sentHints, repeatedClaims, ...usage };
+  return { sent, sentChanges, declaredScopeIds, sentEdges, sentHints, repeatedClaims, ...usage };
 }
 
 export async function discardBatches(tx: Transaction, runId: number): Promise<void> {
@@ -81,10 +98,8 @@ export async function discardBatches(tx: Transaction, runId: number): Promise<vo
 
 async function unpackClaims(
   tx: Transaction,
-  runId: number,
-  { claims: count, batches }: Staged,
+  { claims: count, batchIds }: Staged,
 ): Promise<Pick<Unpacked, 'sent' | 'repeatedClaims'>> {
-  const ifChanged = sql`it.hash IS DISTINCT FROM observation.hash`;
   // The planner takes any array to have ten items. The series tells it the length of a batch.
   const all = await keepRows(
     tx,
@@ -92,38 +107,48 @@ async function unpackClaims(
     SENT,
     sql`
       SELECT first_position + it.position AS position, it.scope_id, resource.id AS resource_id,
-             it.hash, observation.hash AS stored_hash, it.uri, it.spelling,
-             CASE WHEN ${ifChanged} THEN body END AS body,
-             CASE WHEN ${ifChanged} THEN parent_uri END AS parent_uri
+             it.hash, observation.hash AS stored_hash, it.uri, it.spelling
       FROM staged_batch
       CROSS JOIN ROWS FROM (
         unnest(positions), unnest(scope_ids), unnest(uris), unnest(spellings), unnest(hashes),
-        unnest(bodies), unnest(parents), generate_series(1, ${Math.floor(count / batches)}::int)
-      ) AS it (position, scope_id, uri, spelling, hash, body, parent_uri)
+        generate_series(1, ${count && Math.floor(count / batchIds.length)}::int)
+      ) AS it (position, scope_id, uri, spelling, hash)
       LEFT JOIN resource USING (uri)
       LEFT JOIN LATERAL (
         SELECT hash FROM observation WHERE (resource_id, scope_id) = (resource.id, it.scope_id)
         ${count <= LOOKED_UP_CLAIMS ? sql`OFFSET 0` : empty}
       ) AS observation ON true
-      WHERE run_id = ${runId} AND it.position IS NOT NULL`,
+      WHERE staged_batch.id = ANY(${batchIds}) AND it.position IS NOT NULL`,
   );
-  // Hashes are grouped sooner than URIs, and leave few of those to compare.
-  const key = sql`hashtextextended(uri, scope_id)`;
+  // Hashes are sorted several times sooner than URIs are grouped, and most uploads repeat nothing.
   const repeatedClaims = await keepRows(
     tx,
     Math.max(count - 1, 0),
     'position int, last int, scope_id int, uri text, spelling text',
     sql`
-      WITH repeated AS MATERIALIZED (
-        SELECT ${key} FROM ${all} AS sent GROUP BY 1 HAVING count(*) > 1)
-      SELECT * FROM (
-        SELECT position, max(position) OVER (PARTITION BY scope_id, uri) AS last, scope_id, uri,
-               coalesce(spelling, uri) AS spelling
-        FROM ${all} AS sent
-        WHERE EXISTS (SELECT FROM repeated) AND ${key} IN (SELECT * FROM repeated) AND hash IS NOT NULL
-      ) AS it WHERE position < last`,
+      SELECT position, last, scope_id, uri, coalesce(spelling, uri) AS spelling
+      FROM ${all} AS sent JOIN (
+        SELECT scope_id, uri, max(position) AS last FROM ${all} AS sent WHERE hash IS NOT NULL
+        GROUP BY scope_id, uri HAVING count(*) > 1
+      ) AS repeated USING (scope_id, uri)
+      WHERE position < last AND hash IS NOT NULL
+        AND (SELECT count(DISTINCT hashtextextended(uri, scope_id)) < count(*) FROM ${all} AS sent)`,
   );
   return { sent: await without(tx, SENT, all, repeatedClaims), repeatedClaims };
+}
+
+/** Counted by scope first, so that each scope is looked up once and no other is read. */
+async function countChanged(
+  tx: Transaction,
+  sent: Rows,
+): Promise<{ changedCount: number; declaredScopeIds: number[] }> {
+  const scopes = await tx.query<{ id: number; count: number; origin: string | null }>(sql`
+    SELECT scope_id AS id, count(*)::int, (SELECT origin FROM scope WHERE id = scope_id)
+    FROM ${sent} AS sent WHERE ${IS_CHANGED} GROUP BY scope_id`);
+  return {
+    changedCount: scopes.reduce((sum, { count }) => sum + count, 0),
+    declaredScopeIds: scopes.filter(({ origin }) => origin === 'declared').map(({ id }) => id),
+  };
 }
 
 async function unpackUsage(

@@ -194,5 +194,5 @@ async function markSeen(
   await tx.execute(sql`
     UPDATE observation SET seen_at = ${at} FROM ${sent} AS sent
     WHERE (observation.resource_id, observation.scope_id) = (sent.resource_id, sent.scope_id)
-      AND sent.body IS NULL AND sent.scope_id <> ALL(${whole.map(({ id }) => id)})`);
+      AND (sent.hash IS NULL OR sent.hash = stored_hash) AND sent.scope_id <> ALL(${whole.map(({ id }) => id)})`);
 }

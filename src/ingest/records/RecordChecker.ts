@@ -210,8 +210,9 @@ function statedEdges(
   }
   for (const [name, entries = []] of Object.entries(relationships)) {
     const { kind, end } = RELATIONSHIPS[name as RelationshipName];
-    for (const { uri: other, ...details } of entries) {
-      stated.edges.push({ kind, from: uri, to: uri, [end]: other, ...details });
+    for (const { uri: other, role, clauses, transformation } of entries) {
+      const [from, to] = end === 'from' ? [other, uri] : [uri, other];
+      stated.edges.push({ kind, from, to, role, clauses, transformation });
     }
   }
   return stated;

@@ -69,7 +69,8 @@ function inThread(task: CheckTask): Promise<PackedBatch> {
     // A thread has its next batch at hand, and need not wait for this one's turn on a core.
     concurrentTasksPerWorker: 2,
     idleTimeout: 2_000,
-    resourceLimits: { maxOldGenerationSizeMb: 512 },
+    // With room for a few batches among the young objects, the collector seldom copies one.
+    resourceLimits: { maxOldGenerationSizeMb: 512, maxYoungGenerationSizeMb: 96 },
     // A thread that fails between tasks is replaced, and must not end the process.
   }).on('error', () => {});
   return pool.run(task);

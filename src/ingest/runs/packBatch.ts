@@ -1,7 +1,7 @@
 import type { Origin } from '../../db/generated/enums';
 import type { Problem } from '../../model/records';
 import { toStorable } from '../../model/storableText';
-import { type Claim, toClaim } from '../records/Claim';
+import { type Claim, type ClaimedEdge, type ContainerHint, toClaim } from '../records/Claim';
 import type { Check, CheckedRecord, Usage } from '../records/RecordChecker';
 
 /** Checked records as the columns of `staged_batch`: a few long strings, which are cheap to pass on. */
@@ -81,12 +81,12 @@ export type PackedClaims = ReturnType<typeof packClaims>;
  */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- it would repeat the list
 export function packClaims(claims: StagedClaim[]) {
-  const edges = claims.flatMap(({ position, uri, claim }) =>
-    (claim?.edges ?? []).map((edge) => ({ position, uri, edge })),
-  );
-  const hints = claims.flatMap(({ position, claim }) =>
-    (claim?.hints ?? []).map((hint) => ({ position, ...hint })),
-  );
+  const edges: { position: number; uri: string; edge: ClaimedEdge }[] = [];
+  const hints: (ContainerHint & { position: number })[] = [];
+  for (const { position, uri, claim } of claims) {
+    for (const edge of claim?.edges ?? []) edges.push({ position, uri, edge });
+    for (const hint of claim?.hints ?? []) hints.push({ position, ...hint });
+  }
   return {
     positions: lines(claims, (it) => it.position),
     uris: lines(claims, (it) => it.uri),
