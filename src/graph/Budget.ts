@@ -79,12 +79,7 @@ export class Budget {
 
   /** Counts a value from the database before it is parsed. `{},` takes twenty times its length. */
   readonly meter = (text: string, isNested: boolean): void => {
-    let bytes = BYTES.value + sizeOf(text);
-    for (let i = 0; isNested && i < text.length; i++) {
-      if (text[i] === ',') bytes += BYTES.comma;
-      else if (text[i] === '{' || text[i] === '[') bytes += BYTES.bracket;
-    }
-    this.hold(bytes);
+    this.hold(BYTES.value + sizeOf(text) + (isNested ? sizeOfNesting(text) : 0));
   };
 
   /** Counts memory that the request may keep until it ends. */
@@ -165,6 +160,15 @@ const ENDED = new UserError('The client left before the answer was ready.', 'TIM
 /** V8 keeps a string at one byte a character only while all of them are Latin-1. */
 export function sizeOf(text: string): number {
   return isWide(text) ? 2 * text.length : text.length;
+}
+
+function sizeOfNesting(json: string): number {
+  const count = (character: string): number => {
+    let found = 0;
+    for (let at = json.indexOf(character); at >= 0; at = json.indexOf(character, at + 1)) found++;
+    return found;
+  };
+  return count(',') * BYTES.comma + (count('{') + count('[')) * BYTES.bracket;
 }
 
 export function isWide(text: string): boolean {

@@ -7,12 +7,15 @@ import { sql, type Sql } from '../db/sql';
 import { UserError } from '../model/errors';
 import { type Budget, BYTES } from './Budget';
 import { ReadSession } from './ReadSession';
+import type { ResourceNode } from './resources/ResourceNode';
 
 type BatchLoad<Key, Args, Value> = (
   graph: GraphReader,
   keys: Key[],
   args: Args,
 ) => Promise<Value[]>;
+
+type BatchOptions = Pick<DataLoader.Options<unknown, unknown>, 'batchScheduleFn' | 'cache'>;
 
 const KEYS_PER_STATEMENT = 10_000;
 
@@ -22,6 +25,8 @@ export class GraphReader implements Queryable {
   readonly budget: Budget;
   /** For runs, sources and other records that are not a part of the graph. */
   readonly primary: Snapshot;
+  /** Those that this view has read, by id. */
+  readonly resources = new Map<number, ResourceNode>();
   private readonly loaders = new Map<unknown, Map<string, unknown>>();
   private readonly pastViews = new Map<number, GraphReader>();
 
@@ -74,6 +79,15 @@ export class GraphReader implements Queryable {
     return parts.flat();
   }
 
+  /**
+   * Ends the reads and lets go of what they loaded. The view itself often outlives its request until
+   * a full garbage collection, and each minor one would copy all of that meanwhile.
+   */
+  close(): void {
+    this.session.close();
+    for (const loaded of [this.loaders, this.resources, this.pastViews]) loaded.clear();
+  }
+
   /** Ends these reads, and returns a view that opens at its first use, and so sees a write made by then. */
   afterWrite(): GraphReader {
     const { session } = this;
@@ -94,7 +108,11 @@ export class GraphReader implements Queryable {
   }
 
   /** This view's loader for one batch function and one set of arguments. */
-  loader<Key, Args, Value>(load: BatchLoad<Key, Args, Value>, args: Args): DataLoader<Key, Value> {
+  loader<Key, Args, Value>(
+    load: BatchLoad<Key, Args, Value>,
+    args: Args,
+    options?: BatchOptions,
+  ): DataLoader<Key, Value> {
     const byArgs = this.loaders.get(load) ?? new Map<string, unknown>();
     this.loaders.set(load, byArgs);
     const key = args === undefined ? '' : JSON.stringify(args);
@@ -103,7 +121,7 @@ export class GraphReader implements Queryable {
         this.deadline.check();
         return load(this, [...keys], args);
       };
-      byArgs.set(key, new DataLoader(loadInTime));
+      byArgs.set(key, new DataLoader(loadInTime, options));
     }
     return byArgs.get(key) as DataLoader<Key, Value>;
   }
@@ -115,8 +133,9 @@ export class GraphReader implements Queryable {
  */
 export function batched<Value, Args = void, Key = number>(
   load: BatchLoad<Key, Args, Value>,
+  options?: BatchOptions,
 ): (graph: GraphReader, key: Key, args: Args) => Promise<Value> {
-  return (graph, key, args) => graph.loader(load, args).load(key);
+  return (graph, key, args) => graph.loader(load, args, options).load(key);
 }
 
 /** For each key, in order, the rows that name it. */

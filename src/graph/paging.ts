@@ -71,13 +71,26 @@ export class Pager<Key extends unknown[]> {
     const items = candidates.slice(0, first);
     const cursorOf = (item: Item): string =>
       Buffer.from(JSON.stringify([this.list, keyOf(item)])).toString('base64url');
-    const pageInfo = {
-      hasNextPage: candidates.length > first,
-      hasPreviousPage: Boolean(after),
-      startCursor: items.length > 0 ? cursorOf(items[0]) : null,
-      endCursor: items.length > 0 ? cursorOf(items.at(-1)!) : null,
-    };
+    const pageInfo = new PageEnds(items, cursorOf, candidates.length > first, Boolean(after));
     return { items, pageInfo, cursorOf };
+  }
+}
+
+/** Makes a cursor only if it is asked for. */
+class PageEnds<Item> implements PageInfo {
+  constructor(
+    private readonly items: Item[],
+    private readonly cursorOf: (item: Item) => string,
+    readonly hasNextPage: boolean,
+    readonly hasPreviousPage: boolean,
+  ) {}
+
+  get startCursor(): string | null {
+    return this.items.length > 0 ? this.cursorOf(this.items[0]) : null;
+  }
+
+  get endCursor(): string | null {
+    return this.items.length > 0 ? this.cursorOf(this.items.at(-1)!) : null;
   }
 }
 

@@ -54,10 +54,12 @@ export function toConnection<Facts extends { id: number }>(
     totalCount,
     pageInfo,
     nodes: lazyResources(graph, items.length, () => items.map(({ id }) => id)),
-    edges: lazyMap(items, (item) => ({
-      ...item,
-      cursor: () => cursorOf(item),
-      node: () => loadResource(graph, item.id),
-    })),
+    edges: lazyMap(items, (item) =>
+      // Several times faster than a spread that more properties follow.
+      Object.assign({}, item, {
+        cursor: () => cursorOf(item),
+        node: () => loadResource(graph, item.id),
+      }),
+    ),
   };
 }

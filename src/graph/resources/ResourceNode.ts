@@ -1,6 +1,7 @@
 import { sql } from '../../db/sql';
 import { batched, type GraphReader } from '../GraphReader';
 import type { Lazy, LazyList } from '../paging';
+import { idList, readByColumn } from '../readByColumn';
 import { resourcesIn } from '../timeframe';
 import { loadValue } from './loadValue';
 
@@ -38,17 +39,18 @@ export function toNodes<Row extends NodeRow>(
   graph: GraphReader,
   rows: Row[],
 ): (Row & ResourceNode)[] {
-  const loader = graph.loader(readResources, undefined);
+  const known = graph.resources;
   const nodes = rows.map((row) => complete(graph, row));
-  for (const node of nodes) loader.prime(node.id, node);
+  for (const node of nodes) if (!known.has(node.id)) known.set(node.id, node);
   return nodes;
 }
 
-export const loadResource = batched(readResources);
+export function loadResource(graph: GraphReader, id: number): Promise<ResourceNode> {
+  return load(graph, id) as Promise<ResourceNode>;
+}
 
 export function loadResources(graph: GraphReader, ids: number[]): Promise<ResourceNode[]> {
-  const loader = graph.loader(readResources, undefined);
-  return Promise.all(ids.map((id) => loader.load(id)));
+  return load(graph, ids) as Promise<ResourceNode[]>;
 }
 
 export function lazyResources(
@@ -59,15 +61,50 @@ export function lazyResources(
   return { length, load: () => loadResources(graph, ids()) };
 }
 
+/**
+ * A whole list is one key, so that it waits for one promise and not for one an item. The batch waits
+ * for the work that needs no database, such as a walk, and so takes in what that finds.
+ */
+const load = batched(
+  async (graph, keys: (number | number[])[]) => {
+    const known = graph.resources;
+    const missing = new Set<number>();
+    for (const key of keys) {
+      for (const id of Array.isArray(key) ? key : [key]) if (!known.has(id)) missing.add(id);
+    }
+    const ids = [...missing];
+    for (let start = 0; start < ids.length; start += IDS_PER_READ) {
+      toNodes(graph, await readRows(graph, ids.slice(start, start + IDS_PER_READ)));
+    }
+    const find = (id: number): ResourceNode => known.get(id)!;
+    return keys.map((key) => (Array.isArray(key) ? key.map(find) : find(key)));
+  },
+  { cache: false, batchScheduleFn: (dispatch) => setImmediate(dispatch) },
+);
+
+/** Keeps each reply small. */
+const IDS_PER_READ = 5_000;
+
 /** In SQL, since every walk and every `parent` ends here, and the client takes three times as long. */
-async function readResources(graph: GraphReader, ids: number[]): Promise<ResourceNode[]> {
-  const rows = await graph.query<NodeRow>(sql`
-    SELECT ${NODE_COLUMNS} FROM ${resourcesIn(graph)} AS resource WHERE id = ANY(${ids})`);
-  const byId = new Map(rows.map((row) => [row.id, complete(graph, row)]));
-  return ids.map((id) => byId.get(id)!);
+async function readRows(graph: GraphReader, ids: number[]): Promise<NodeRow[]> {
+  const all = await readByColumn<NodeRow>(
+    graph,
+    ['id', 'uri', 'type', 'name', 'parentId', 'observed'],
+    sql`SELECT ${NODE_COLUMNS} FROM ${resourcesIn(graph)} AS resource WHERE id = ANY(${idList(ids)})`,
+  );
+  return all.id.map((id, i) => ({
+    id,
+    uri: all.uri[i],
+    type: all.type[i],
+    name: all.name[i],
+    parentId: all.parentId[i],
+    observed: all.observed[i],
+  }));
 }
 
 function complete<Row extends NodeRow>(graph: GraphReader, row: Row): Row & ResourceNode {
-  row.name ??= () => loadValue(graph, row.id, 'name') as Promise<string>;
-  return Object.assign(row, { graph });
+  const node = row as Row & ResourceNode;
+  node.name ??= () => loadValue(graph, row.id, 'name') as Promise<string>;
+  node.graph = graph;
+  return node;
 }
