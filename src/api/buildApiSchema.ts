@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import type { GraphQLSchema } from 'graphql';
 import { buildSchemaSync } from 'type-graphql';
 import { guardSchema } from './access';
+import { bindFieldResolvers } from './bindFieldResolvers';
 import type { Context } from './Context';
 import { CallerResolver } from './resolvers/CallerResolver';
 import { EditResolver } from './resolvers/EditResolver';
@@ -52,6 +53,7 @@ export function buildApiSchema(): GraphQLSchema {
   });
   schema.getQueryType()!.description = 'Questions about the graph, its sources and their uploads.';
   schema.getMutationType()!.description = 'Uploads, edits and administration.';
+  bindFieldResolvers(schema);
   readAfterEachMutation(schema);
   guardSchema(schema);
   return schema;

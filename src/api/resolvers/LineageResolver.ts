@@ -64,6 +64,13 @@ export class LineageResolver {
   }
 }
 
-async function follow(node: ResourceNode, route: Route, args: LineageArgs): Promise<LineageList> {
-  return listLineage(await node.graph.at(args.asOf), node.id, { ...args, ...route });
+/** It runs for every parent, so it avoids a spread and an `await`, which are slow. */
+function follow(
+  { graph, id }: ResourceNode,
+  route: Route,
+  args: LineageArgs,
+): Promise<LineageList> {
+  const request = Object.assign({}, args, route);
+  if (!args.asOf) return listLineage(graph, id, request);
+  return graph.at(args.asOf).then((past) => listLineage(past, id, request));
 }
