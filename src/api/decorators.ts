@@ -6,7 +6,7 @@ export { GraphQLDateTime as DateTime, GraphQLJSON as Json } from 'graphql-scalar
 type TypeThunk = Parameters<typeof Field>[0] & (() => unknown);
 
 /**
- * An object type whose plain fields use graphql-js's own resolver. That is the fastest, and it
+ * An object type whose plain fields have no resolver. That is the fastest, and the server
  * calls a field that is a function, which is how the graph defers what a query may not ask for.
  */
 export function Type(description: string): ClassDecorator {

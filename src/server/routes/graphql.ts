@@ -11,6 +11,7 @@ import type { Warning } from '../../graph/ReadSession';
 import { UserError } from '../../model/errors';
 import { needs } from '../access/guardRoutes';
 import { showError, type ShownError } from '../errors';
+import { answerQueries } from '../execution/answerQueries';
 import { jsonBody } from '../limits/bodies';
 import { checkQuery } from '../limits/checkQuery';
 import {
@@ -55,6 +56,7 @@ export async function startGraphql(services: Services): Promise<GraphqlApi> {
     csrfPrevention: false,
     persistedQueries: false,
     plugins: [
+      answerQueries(resolvePlainField),
       presentAnswer(services),
       // Cache hints cost a third of the time of a large answer, and the rest would call Apollo.
       disabled.ApolloServerPluginCacheControlDisabled(),
@@ -114,7 +116,7 @@ function presentAnswer({ log }: Services): ApolloServerPlugin<GraphqlContext> {
     requestDidStart: async () => ({
       async willSendResponse({ contextValue, response, operation, errors: thrown = [] }) {
         const { graph, budget, locals, mutationsMade, failures } = contextValue;
-        graph.session.close();
+        graph.close();
         locals.writes ||= operation?.operation === 'mutation';
         if (response.body.kind !== 'single') return;
         const result = response.body.singleResult;
