@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Command } from 'commander';
+import { VERSION } from '../util/version';
 import { write } from './output';
 
 /** Loads the function that adds each command, in the order of the help. */
@@ -27,11 +26,10 @@ const COMMANDS: Record<string, () => Promise<(program: Command) => void>> = {
  * libraries. Otherwise it has them all, for its help and for its guesses at a mistyped name.
  */
 export async function createProgram(wanted = ''): Promise<Command> {
-  const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8'));
   const program = new Command('headwater')
     .description('A metadata and lineage API for a data stack.')
     .configureOutput({ writeOut: write })
-    .version(version)
+    .version(VERSION)
     .showHelpAfterError('Add --help to see how it is used.')
     .exitOverride();
   const loaders = Object.hasOwn(COMMANDS, wanted) ? [COMMANDS[wanted]] : Object.values(COMMANDS);

@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
+import { VERSION } from '../util/version';
 import type { Connect } from './Call';
 import { INSTRUCTIONS } from './instructions';
 import { callTool, type Tool } from './Tool';
@@ -33,8 +32,6 @@ const TOOLS: Tool[] = [
   editLineage,
 ];
 
-const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8'));
-
 export interface McpSettings {
   connect: Connect;
   /** Offers the editing tools. The API still asks for a writer. */
@@ -44,7 +41,7 @@ export interface McpSettings {
 /** Builds the server for either transport. Its tools use nothing but the GraphQL API. */
 export function createMcpServer({ connect, allowEdits }: McpSettings): McpServer {
   const server = new McpServer(
-    { name: 'headwater', title: 'Headwater', version },
+    { name: 'headwater', title: 'Headwater', version: VERSION },
     { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } },
   );
   for (const tool of TOOLS.filter(({ edits }) => allowEdits || !edits)) {

@@ -50,7 +50,5 @@ export function parseJson(text: string): { value?: unknown; fault?: string } {
 
 /** The value of a record or why it has none, whether or not it has been parsed yet. */
 export function contentOf(record: IncomingRecord): Pick<IncomingRecord, 'value' | 'fault'> {
-  if (!record.unparsed) return record;
-  const { text, isWrapped } = record.unparsed;
-  return isWrapped ? JSON.parse(text) : parseJson(text);
+  return record.json === undefined ? record : parseJson(record.json);
 }

@@ -134,8 +134,8 @@ export interface Place {
 /** A record as it arrives, not yet checked. */
 export interface IncomingRecord extends Place {
   value?: unknown;
-  /** In place of the value: its JSON or, if `isWrapped`, that of an object which has it as `value`. */
-  unparsed?: { text: string; isWrapped?: boolean };
+  /** In place of the value: a line of JSON that has yet to be parsed. */
+  json?: string;
   /** Why it could not be read. */
   fault?: string;
   /** The code of that fault. Left out, its line is not JSON. */

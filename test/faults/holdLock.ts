@@ -27,3 +27,5 @@ export async function holdInference(url: string) {
   );
   return holdLock(url, 'SELECT pg_advisory_xact_lock(7)');
 }
+
+export const WRITE_LOCK = 'SELECT pg_advisory_xact_lock(4845232837)';

@@ -134,7 +134,7 @@ describe('among thousands of resources', () => {
       'sa',
       'ake sales',
       'ordre',
-      'GRöß',
+      'Größ',
       'lake id',
       'lake.sales',
       'x',

@@ -4,6 +4,8 @@ DROP INDEX "resource_words_idx";
 ALTER TABLE "resource" ADD COLUMN "changed_revision" INTEGER;
 CREATE INDEX "resource_changed_revision_idx" ON "resource"("changed_revision") WHERE changed_revision IS NOT NULL;
 
+ALTER TABLE "observation" ADD COLUMN "fingerprint" UUID;
+
 CREATE TABLE "run_addition" (
     "run_id" INTEGER NOT NULL,
     "last_position" INTEGER NOT NULL,
@@ -21,8 +23,25 @@ ALTER TABLE "run_addition"
     ALTER "resource_ids" SET STORAGE EXTERNAL,
     ALTER "to_ids" SET STORAGE EXTERNAL;
 
+ALTER TABLE "staged_batch"
+    ADD COLUMN "parents" TEXT[] COLLATE "C",
+    ADD COLUMN "fingerprints" UUID[],
+    ADD COLUMN "lines" BYTEA,
+    ADD COLUMN "line_positions" INTEGER[],
+    ADD COLUMN "line_fingerprints" UUID[],
+    ADD COLUMN "line_resource_ids" INTEGER[],
+    ADD COLUMN "line_scope_ids" INTEGER[],
+    ADD COLUMN "due_positions" INTEGER[];
+
 -- A run that a client is feeding goes on after the upgrade.
-ALTER TABLE "staged_batch" ADD COLUMN "parents" TEXT[] COLLATE "C";
 UPDATE "staged_batch" SET "parents" = ARRAY(SELECT body ->> 'parent_container' FROM unnest("bodies") AS body);
 ALTER TABLE "staged_batch" ALTER "bodies" TYPE TEXT[];
-ALTER TABLE "staged_batch" ALTER "bodies" SET STORAGE EXTERNAL, ALTER "parents" SET STORAGE EXTERNAL;
+
+ALTER TABLE "staged_batch"
+    ALTER "bodies" SET STORAGE EXTERNAL,
+    ALTER "parents" SET STORAGE EXTERNAL,
+    ALTER "fingerprints" SET STORAGE EXTERNAL,
+    ALTER "lines" SET STORAGE EXTERNAL,
+    ALTER "line_positions" SET STORAGE EXTERNAL,
+    ALTER "line_fingerprints" SET STORAGE EXTERNAL,
+    ALTER "line_resource_ids" SET STORAGE EXTERNAL;

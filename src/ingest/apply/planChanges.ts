@@ -108,13 +108,13 @@ function planChanged(tx: Transaction, { sent, sentChanges }: Unpacked, named: Ro
   return keepRows(
     tx,
     sentChanges.count,
-    `resource_id int, scope_id int, position int, parent_id int, hash uuid, replaces boolean,
-     is_lone boolean, uri text, properties jsonb`,
+    `resource_id int, scope_id int, position int, parent_id int, hash uuid, fingerprint uuid,
+     replaces boolean, is_lone boolean, uri text, properties jsonb`,
     sql`
-      SELECT resource_id, scope_id, position, parent_id, hash, replaces, is_lone, uri,
+      SELECT resource_id, scope_id, position, parent_id, hash, fingerprint, replaces, is_lone, uri,
              body::jsonb AS properties
       FROM (
-        SELECT self.id AS resource_id, scope_id, position, parent.id AS parent_id, hash,
+        SELECT self.id AS resource_id, scope_id, position, parent.id AS parent_id, hash, fingerprint,
                stored.position IS NOT NULL AS replaces, self.is_lone, self.uri, body
         FROM ${sentChanges} AS sent
         JOIN ${named} AS self USING (uri)

@@ -89,7 +89,7 @@ async function reportRepeats(tx: Transaction, plan: Plan, runId: number): Promis
   if (repeatedClaims.count + repeatedUsage.count === 0) return;
   await tx.execute(sql`
     WITH compared AS (
-      SELECT dropped.*, coalesce(kept.spelling, kept.uri) AS kept_spelling
+      SELECT dropped.*, coalesce(kept.spelling, dropped.uri) AS kept_spelling
       FROM ${repeatedClaims} AS dropped
       JOIN ${sent} AS kept ON kept.position = last
       JOIN scope ON scope.id = dropped.scope_id AND origin = 'declared'

@@ -4,7 +4,10 @@ import { keepRows, type Rows } from './keepRows';
 
 /** What a run has staged, by URI. */
 export interface Unpacked {
-  /** Every claim, beside the hash that is stored for it. */
+  /**
+   * Every claim, beside the hash that is stored for it, and its fingerprint if that is new. A recognised
+   * line has no URI, and its fingerprint stands in for both hashes.
+   */
   sent: Rows;
   /** Those that have changed, with their bodies. */
   sentChanges: Rows;
@@ -18,10 +21,12 @@ export interface Unpacked {
   repeatedUsage: Rows;
 }
 
-type Staged = Record<'claims' | 'edges' | 'hints' | 'usage', number> & { batchIds: string[] };
+type Staged = Record<'claims' | 'lines' | 'edges' | 'hints' | 'usage', number> & {
+  batchIds: string[];
+};
 
 const SENT = `position int, scope_id int, resource_id int, hash uuid, stored_hash uuid, uri text,
-  spelling text`;
+  spelling text, fingerprint uuid`;
 
 /** Of a row of `sent`. An invalid record has no hash, and changes nothing. */
 const IS_CHANGED = sql`(hash IS NOT NULL AND hash IS DISTINCT FROM stored_hash)`;
@@ -43,6 +48,7 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<Unp
   const [staged] = await tx.query<Staged>(sql`
     SELECT array_agg(id) AS "batchIds",
            coalesce(sum(cardinality(positions)), 0)::int AS claims,
+           coalesce(sum(cardinality(line_positions)), 0)::int AS lines,
            coalesce(sum(cardinality(edge_positions)), 0)::int AS edges,
            coalesce(sum(cardinality(hint_positions)), 0)::int AS hints,
            coalesce(sum(cardinality(usage_positions)), 0)::int AS usage
@@ -57,11 +63,11 @@ export async function unpackBatches(tx: Transaction, runId: number): Promise<Unp
   const sentChanges = await keepRows(
     tx,
     changedCount,
-    'position int, scope_id int, hash uuid, uri text, parent_uri text, body text',
+    'position int, scope_id int, hash uuid, fingerprint uuid, uri text, parent_uri text, body text',
     sql`
-      SELECT first_position + position AS position, scope_id, hash, uri, parent_uri, body
-      FROM staged_batch, unnest(positions, scope_ids, hashes, uris, parents, bodies)
-        AS it (position, scope_id, hash, uri, parent_uri, body)
+      SELECT first_position + position AS position, scope_id, hash, fingerprint, uri, parent_uri, body
+      FROM staged_batch, unnest(positions, scope_ids, hashes, fingerprints, uris, parents, bodies)
+        AS it (position, scope_id, hash, fingerprint, uri, parent_uri, body)
       ${ofChangedClaims}`,
   );
   const sentEdges = await keepRows(
@@ -98,41 +104,51 @@ export async function discardBatches(tx: Transaction, runId: number): Promise<vo
 
 async function unpackClaims(
   tx: Transaction,
-  { claims: count, batchIds }: Staged,
+  { claims, lines, batchIds }: Staged,
 ): Promise<Pick<Unpacked, 'sent' | 'repeatedClaims'>> {
   // The planner takes any array to have ten items. The series tells it the length of a batch.
   const all = await keepRows(
     tx,
-    count,
+    claims + lines,
     SENT,
     sql`
       SELECT first_position + it.position AS position, it.scope_id, resource.id AS resource_id,
-             it.hash, observation.hash AS stored_hash, it.uri, it.spelling
+             it.hash, observation.hash AS stored_hash, it.uri, it.spelling,
+             nullif(it.fingerprint, observation.fingerprint) AS fingerprint
       FROM staged_batch
       CROSS JOIN ROWS FROM (
         unnest(positions), unnest(scope_ids), unnest(uris), unnest(spellings), unnest(hashes),
-        generate_series(1, ${count && Math.floor(count / batchIds.length)}::int)
-      ) AS it (position, scope_id, uri, spelling, hash)
+        unnest(fingerprints), generate_series(1, ${claims && Math.floor(claims / batchIds.length)}::int)
+      ) AS it (position, scope_id, uri, spelling, hash, fingerprint)
       LEFT JOIN resource USING (uri)
       LEFT JOIN LATERAL (
-        SELECT hash FROM observation WHERE (resource_id, scope_id) = (resource.id, it.scope_id)
-        ${count <= LOOKED_UP_CLAIMS ? sql`OFFSET 0` : empty}
+        SELECT hash, fingerprint FROM observation WHERE (resource_id, scope_id) = (resource.id, it.scope_id)
+        ${claims <= LOOKED_UP_CLAIMS ? sql`OFFSET 0` : empty}
       ) AS observation ON true
-      WHERE staged_batch.id = ANY(${batchIds}) AND it.position IS NOT NULL`,
+      WHERE staged_batch.id = ANY(${batchIds}) AND it.position IS NOT NULL
+      UNION ALL
+      SELECT first_position + position, scope_id, resource_id, hash, hash, NULL, NULL, NULL
+      FROM staged_batch, unnest(line_positions, line_scope_ids, line_resource_ids, line_fingerprints)
+        AS it (position, scope_id, resource_id, hash)
+      WHERE id = ANY(${batchIds})`,
   );
-  // Hashes are sorted several times sooner than URIs are grouped, and most uploads repeat nothing.
+  // Numbers are sorted several times sooner than URIs are grouped, and most uploads repeat nothing.
+  const number = sql`coalesce(scope_id::bigint << 32 | resource_id, hashtextextended(uri, scope_id))`;
   const repeatedClaims = await keepRows(
     tx,
-    Math.max(count - 1, 0),
+    Math.max(all.count - 1, 0),
     'position int, last int, scope_id int, uri text, spelling text',
     sql`
-      SELECT position, last, scope_id, uri, coalesce(spelling, uri) AS spelling
-      FROM ${all} AS sent JOIN (
-        SELECT scope_id, uri, max(position) AS last FROM ${all} AS sent WHERE hash IS NOT NULL
-        GROUP BY scope_id, uri HAVING count(*) > 1
-      ) AS repeated USING (scope_id, uri)
-      WHERE position < last AND hash IS NOT NULL
-        AND (SELECT count(DISTINCT hashtextextended(uri, scope_id)) < count(*) FROM ${all} AS sent)`,
+      SELECT position, last, scope_id, uri, coalesce(spelling, uri) AS spelling FROM (
+        SELECT position, last, scope_id, spelling,
+               coalesce(uri, (SELECT uri FROM resource WHERE id = resource_id)) AS uri
+        FROM (
+          SELECT *, max(position) OVER (
+            PARTITION BY scope_id, resource_id, CASE WHEN resource_id IS NULL THEN uri END) AS last
+          FROM ${all} AS sent
+          WHERE hash IS NOT NULL AND (SELECT count(DISTINCT ${number}) < count(*) FROM ${all} AS sent)
+        ) AS sent WHERE position < last
+      ) AS dropped`,
   );
   return { sent: await without(tx, SENT, all, repeatedClaims), repeatedClaims };
 }

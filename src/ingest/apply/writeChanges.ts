@@ -119,8 +119,8 @@ async function writeObservations(tx: Transaction, plan: Plan, { at }: Revision):
     sql`DELETE FROM observation WHERE (resource_id, scope_id) IN (${plan.outgoing})`,
   );
   const written = await tx.execute(sql`
-    INSERT INTO observation (resource_id, scope_id, hash, parent_id, seen_at, properties)
-    SELECT resource_id, scope_id, hash, parent_id, ${at}, properties FROM ${plan.changed} AS changed`);
+    INSERT INTO observation (resource_id, scope_id, hash, fingerprint, parent_id, seen_at, properties)
+    SELECT resource_id, scope_id, hash, fingerprint, parent_id, ${at}, properties FROM ${plan.changed} AS changed`);
   await refreshStatistics(tx, 'observation', written);
 }
 
@@ -172,7 +172,7 @@ async function writeUsage(tx: Transaction, { usage, retirement }: Plan): Promise
 const MANY_CLAIMS = 1_000;
 
 /**
- * Records that the unchanged claims of a plan were seen again. For a scope that was sent whole,
+ * Records that the unchanged claims of a plan were seen again, and in what new text. For a scope that was sent whole,
  * as a snapshot or in effect, one row says so for all of them.
  */
 async function markSeen(
@@ -192,7 +192,10 @@ async function markSeen(
       WHERE NOT EXISTS (SELECT FROM observation WHERE scope_id = it.scope_id OFFSET resent)))
     RETURNING id`);
   await tx.execute(sql`
-    UPDATE observation SET seen_at = ${at} FROM ${sent} AS sent
+    UPDATE observation
+    SET seen_at = ${at}, fingerprint = coalesce(sent.fingerprint, observation.fingerprint)
+    FROM ${sent} AS sent
     WHERE (observation.resource_id, observation.scope_id) = (sent.resource_id, sent.scope_id)
-      AND (sent.hash IS NULL OR sent.hash = stored_hash) AND sent.scope_id <> ALL(${whole.map(({ id }) => id)})`);
+      AND (sent.hash IS NULL OR sent.hash = stored_hash)
+      AND (sent.fingerprint IS NOT NULL OR sent.scope_id <> ALL(${whole.map(({ id }) => id)}))`);
 }

@@ -16,6 +16,8 @@ export interface Claim {
   /** The properties, as JSON. */
   body: string;
   hash: string;
+  /** Of the text that it was read from, if that may be recognised next time. */
+  fingerprint?: string;
   parent?: string;
   edges: ClaimedEdge[];
   hints: ContainerHint[];
@@ -56,7 +58,15 @@ export function toClaim(
     if (transformation) content += `\t${transformation}`;
   }
   const parent = properties.parent_container as string | undefined;
-  return { uri, body, hash: hash('sha256', content).slice(0, 32), parent, edges, hints };
+  return {
+    uri,
+    body,
+    hash: hash('sha256', content).slice(0, 32),
+    fingerprint: undefined,
+    parent,
+    edges,
+    hints,
+  };
 }
 
 /** Sorted. An edge that is stated several times keeps all its roles and clauses. */

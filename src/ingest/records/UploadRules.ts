@@ -29,9 +29,9 @@ export async function readStoredRules(
   openProperties: boolean,
 ): Promise<StoredRules> {
   const [aliases, customTypes] = await Promise.all([
-    db.query<Alias>(sql`SELECT from_prefix AS "from", to_prefix AS "to" FROM alias`),
+    db.query<Alias>(sql`SELECT from_prefix AS "from", to_prefix AS "to" FROM alias ORDER BY 1`),
     db.query<StoredRules['customTypes'][number]>(
-      sql`SELECT type, field_like AS "fieldLike" FROM resource_type`,
+      sql`SELECT type, field_like AS "fieldLike" FROM resource_type ORDER BY 1`,
     ),
   ]);
   return { openProperties, aliases, customTypes };

@@ -23,7 +23,7 @@ export function insertBatch(
   return sql`
     INSERT INTO staged_batch (
       run_id, first_position,
-      positions, scope_ids, uris, spellings, hashes, bodies, parents,
+      positions, scope_ids, uris, spellings, hashes, bodies, parents, fingerprints,
       edge_positions, edge_kinds, edge_froms, edge_tos, edge_roles, edge_other_roles, edge_clauses,
       edge_transformations,
       hint_positions, hint_uris, hint_types, hint_names, hint_parents,
@@ -36,6 +36,7 @@ export function insertBatch(
       ${split(claims.hashes)}::uuid[],
       ${split(claims.bodies)},
       ${split(claims.parents)},
+      ${split(claims.fingerprints)}::uuid[],
 
       ${split(claims.edgePositions)}::int[],
       ${split(claims.edgeKinds)}::edge_kind[],

@@ -1,12 +1,17 @@
 import { LRUCache } from 'lru-cache';
-import type { IncomingRecord } from '../../model/records';
-import { type CheckedRecord, RecordChecker } from '../records/RecordChecker';
+import { fingerprinter } from '../records/fingerprint';
+import { RecordChecker } from '../records/RecordChecker';
 import { type StoredRules, toUploadRules } from '../records/UploadRules';
+import { splitLines } from './groupRecords';
 import { packBatch, type PackedBatch } from './packBatch';
 
 export interface CheckTask {
+  sourceId: number;
   rules: StoredRules;
-  records: (IncomingRecord | CheckedRecord)[];
+  /** As `joinLines` gives them. */
+  lines: string;
+  /** Only these of them. */
+  positions?: number[];
 }
 
 /** A checker takes longer to make and to warm up than a batch does to check. */
@@ -15,8 +20,20 @@ const checkers = new LRUCache<string, RecordChecker>({
   memoMethod: (rules) => new RecordChecker(toUploadRules(JSON.parse(rules))),
 });
 
-/** What a thread of `checkBatches` runs. */
-export function checkBatch({ rules, records }: CheckTask): PackedBatch {
+/** What the threads of `checkInThread` run. */
+export function checkLines({ sourceId, rules, lines, positions }: CheckTask): PackedBatch {
   const checker = checkers.memo(JSON.stringify(rules));
-  return packBatch(records.map((it) => ('problems' in it ? it : checker.checkIncoming(it))));
+  const fingerprintOf = fingerprinter(sourceId, rules);
+  const { texts, heads } = splitLines(lines);
+  const records = (positions ?? [...heads.keys()]).map((position) => {
+    const json = texts[position];
+    const checked = checker.checkIncoming(Object.assign(heads[position], json && { json }));
+    const { claim, sent, problems } = checked;
+    // A line that is recognised is not read, so the report must have nothing to say of it.
+    if (claim && problems.length === 0 && sent!.spelling === sent!.uri) {
+      claim.fingerprint = fingerprintOf(json);
+    }
+    return checked;
+  });
+  return packBatch(records, positions);
 }

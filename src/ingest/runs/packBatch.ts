@@ -1,5 +1,5 @@
 import type { Origin } from '../../db/generated/enums';
-import type { Problem } from '../../model/records';
+import type { Place, Problem } from '../../model/records';
 import { toStorable } from '../../model/storableText';
 import { type Claim, type ClaimedEdge, type ContainerHint, toClaim } from '../records/Claim';
 import type { Check, CheckedRecord, Usage } from '../records/RecordChecker';
@@ -32,8 +32,11 @@ export interface StagedClaim {
   claim?: Claim;
 }
 
-export function packBatch(records: CheckedRecord[]): PackedBatch {
-  const claims = records.map(claimOf).filter((it) => it !== undefined);
+/** `positions` are given for records from a batch of lines, whose places are staged already. */
+export function packBatch(records: CheckedRecord[], positions?: number[]): PackedBatch {
+  const claims = records
+    .map((it, index) => claimOf(it, positions?.[index] ?? index))
+    .filter((it) => it !== undefined);
   const scopes = new Map<string, ScopeName & { index: number }>();
   const scopeIndexes = claims.map(({ origin, name }) => {
     const key = `${origin} ${name}`;
@@ -45,10 +48,11 @@ export function packBatch(records: CheckedRecord[]): PackedBatch {
     claims: packClaims(claims),
     scopes: [...scopes.values()],
     scopeIndexes,
-    stretches: findStretches(records),
+    stretches: positions ? [] : findStretches(records.map(({ place }) => place)),
     ...{ usage: [], checks: [], problems: [], invalid: 0, unknownTypes: [] },
   };
-  records.forEach(({ claim, usage, check, problems, unknownType }, position) => {
+  records.forEach(({ claim, usage, check, problems, unknownType }, index) => {
+    const position = positions?.[index] ?? index;
     if (usage) batch.usage.push({ ...usage, position });
     if (check) batch.checks.push({ ...check, position });
     for (const problem of problems) batch.problems.push({ ...problem, index: position });
@@ -56,6 +60,11 @@ export function packBatch(records: CheckedRecord[]): PackedBatch {
     if (unknownType !== undefined) batch.unknownTypes.push(unknownType);
   });
   return batch;
+}
+
+/** A batch that only counts some records, and says where they stood. */
+export function packPlaces(places: Place[]): PackedBatch {
+  return { ...packBatch([]), records: places.length, stretches: findStretches(places) };
 }
 
 function claimOf(
@@ -94,6 +103,7 @@ export function packClaims(claims: StagedClaim[]) {
     hashes: lines(claims, (it) => it.claim?.hash),
     bodies: lines(claims, (it) => it.claim?.body),
     parents: lines(claims, (it) => it.claim?.parent),
+    fingerprints: lines(claims, (it) => it.claim?.fingerprint),
 
     edgePositions: lines(edges, (it) => it.position),
     edgeKinds: lines(edges, (it) => it.edge.kind),
@@ -134,10 +144,10 @@ export interface Stretch {
   shifts: number[];
 }
 
-function findStretches(records: CheckedRecord[]): Stretch[] {
+function findStretches(places: (Place | undefined)[]): Stretch[] {
   const stretches: Stretch[] = [];
   let last: Stretch | undefined;
-  for (const [index, { place }] of records.entries()) {
+  for (const [index, place] of places.entries()) {
     const number = place?.line ?? place?.item;
     if (!place?.file || !number) {
       last = undefined;

@@ -16,6 +16,7 @@ import {
   whileLeased,
 } from './runState';
 import { type IncomingRecords, stageRecords } from './stageRecords';
+import type { UnreadLines } from './UnreadLines';
 
 export type UploadOptions = RunOpening & RunEnding;
 
@@ -27,10 +28,10 @@ export async function uploadRecords(
 ): Promise<number> {
   const { db } = ingest;
   const runId = await openRun(ingest, options);
-  await failingOnError(db, runId, () =>
-    whileLeased(db, runId, () => stageRecords(db, runId, records)),
+  const unread = await failingOnError(db, runId, () =>
+    whileLeased(db, runId, () => stageRecords(db, runId, records, { mayLeaveUnread: true })),
   );
-  await finishRun(ingest, runId, options);
+  await finishRun(ingest, runId, options, unread);
   return runId;
 }
 
@@ -60,11 +61,17 @@ interface RunEnding {
 }
 
 /** Applies what has been staged for a run, whole or not at all. */
-export function finishRun(ingest: Ingest, runId: number, ending: RunEnding): Promise<void> {
+export function finishRun(
+  ingest: Ingest,
+  runId: number,
+  ending: RunEnding,
+  unread?: UnreadLines,
+): Promise<void> {
   const { snapshot = false, scopes, force = false, memory } = ending;
   return landRun(ingest, runId, {
     guarded: snapshot && !force,
     async prepare(tx, run) {
+      await unread?.recognize(tx);
       const warnings = [...(ending.warnings ?? [])];
       const heldBack = snapshot && !force && (await hasUnreadableLines(tx, runId));
       if (heldBack) warnings.push(NOTHING_RETIRED);
@@ -105,7 +112,7 @@ async function snapshotRetirement(
   const covered = scopes
     ? sql`name = ANY(${scopes.map(toStorable)})`
     : sql`name = ${DEFAULT_SCOPE}
-          OR id IN (SELECT DISTINCT unnest(scope_ids) FROM staged_batch WHERE run_id = ${run.id})
+          OR id IN (SELECT DISTINCT unnest(scope_ids || line_scope_ids) FROM staged_batch WHERE run_id = ${run.id})
           OR id IN (SELECT scope_id FROM ${stagedChecks(run.id)} AS sent)`;
   const rows = await tx.query<{ id: number }>(sql`
     SELECT id FROM scope WHERE source_id = ${run.sourceId} AND origin = 'declared' AND (${covered})`);

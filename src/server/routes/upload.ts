@@ -74,9 +74,12 @@ export async function* readJsonUpload(request: Request<unknown>, settings: Setti
 
 async function* readPlainRecords(text: AsyncIterable<string>): Records {
   for await (const lines of splitJsonLines(text, NAME)) {
-    for (const { line, text } of lines) yield { line, unparsed: { text } };
+    for (const { line, text } of lines) yield { line, json: text };
   }
 }
+
+/** How the command line begins a line, up to the record itself. */
+const PLACE = /^\{(?:"file":"(?:[^"\\]|\\.)*",)?"(?:line|item)":\d+,"value":/;
 
 /** Each line wraps a record with its place. A line without a file continues the one before. */
 async function* readPlacedRecords(body: AsyncIterable<string>): Records {
@@ -89,11 +92,11 @@ async function* readPlacedRecords(body: AsyncIterable<string>): Records {
     }
     if (data.abort) throw new UserError(data.abort);
     file = data.file ??= file;
-    // Text is passed to a thread sooner than the value that it holds.
-    const unparsed = { text: text!, isWrapped: true };
-    yield data.fault
-      ? { ...data, value: undefined }
-      : { file, line: data.line, item: data.item, unparsed };
+    // Only a record's own text can be recognised, and it is passed to a thread sooner than its value.
+    const head = Object.keys(value as object).at(-1) === 'value' && PLACE.exec(text!)?.[0];
+    yield head
+      ? { file, line: data.line, item: data.item, json: text!.slice(head.length, -1) }
+      : data;
   }
 }
 

@@ -1,4 +1,4 @@
-import { holdLock } from '../../faults/holdLock';
+import { holdLock, WRITE_LOCK } from '../../faults/holdLock';
 import { eventually } from '../../support/eventually';
 import { observe } from '../../support/observe';
 import { scratchFile } from '../../support/scratch';
@@ -7,7 +7,6 @@ import { TestServer } from '../../support/TestServer';
 import { event, from, PREFIX, table } from './events';
 import { post } from './post';
 
-const WRITE_LOCK = 'SELECT pg_advisory_xact_lock(4845232837)';
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const small = (job, minute = 1) => event('COMPLETE', `r${minute}`, minute, [`t${minute}`], [], job);
 

@@ -1,0 +1,99 @@
+import { holdLock, WRITE_LOCK } from '../faults/holdLock';
+import { eventually } from '../support/eventually';
+import { observe, table } from '../support/observe';
+import { scratchFile } from '../support/scratch';
+import { runSql, SERVER_URL } from '../support/TestDatabase';
+import { useServer } from '../support/TestServer';
+import { times } from '../support/times';
+
+const server = useServer();
+
+/** Only the records after these can be recognised. They are quick to check, and store nothing. */
+const LEAD = 5_000;
+const lead = times(LEAD, () => ({ check: 'lead', resource: 'lead' }));
+const toText = (records: unknown[]) =>
+  [...lead, ...records]
+    .map((it) => `${typeof it === 'string' ? it : JSON.stringify(it)}\n`)
+    .join('');
+
+async function send(path: string, records: unknown[]) {
+  const response = await server.fetch(`/v1/sources/${path}`, {
+    method: 'POST',
+    body: toText(records),
+  });
+  const { problems, ...report } = JSON.parse(await response.text());
+  return { ...report, problems: problems.nodes.map(({ code, index }) => [code, index - LEAD]) };
+}
+
+beforeAll(() => server.upload('lead', [table('lead')]));
+
+test('among lines that were sent before, the others are read and reported in their places', async () => {
+  const many = times(1_100, (n) => table(`night.t${n}`, `night.t${n + 1}`));
+  const scoped = { ...table('night.scoped'), scope: 'part' };
+  const warned = observe('night.warned', 'table', { description: 'NUL: \0' });
+  await send('night/runs', [...many, scoped, { ...scoped, uri: 'night.dropped' }, warned]);
+
+  const run = await send('night/runs?snapshot&force', [
+    ...many.with(1_050, table('night.t1050', 'night.t0')),
+    scoped,
+    warned,
+    '{"uri": "\0',
+    { user: 'analyst@example.com', resource: 'night.t1', at: '2026-03-01' },
+    { check: 'fresh', resource: 'night.t1', health: 'failing', at: '2026-03-01' },
+    { ...many[7], uri: 'NIGHT.T7' },
+    many[8],
+  ]);
+  expect(run).toMatchObject({
+    ...{ status: 'SUCCEEDED', received: 1_106, checks: LEAD + 1, invalid: 1 },
+    ...{ created: 1, updated: 1, unchanged: 1_101, removed: 1 },
+    problems: [
+      ['FOLDED_URI', 7],
+      ['DUPLICATE_URI', 8],
+      ['TEXT_REPLACED', 1_101],
+      ['INVALID_JSON', 1_102],
+    ],
+  });
+  expect(await server.uris('night.t1050', 'upstream')).toEqual(['night.t0']);
+  expect(await server.resource('night.dropped', 'uri')).toBeNull();
+  expect(await server.resource('night.t1', 'health users { totalCount }')).toEqual({
+    health: 'FAILING',
+    users: { totalCount: 1 },
+  });
+});
+
+test('a line is read again after its claim was replaced, an alias was set, or for another source', async () => {
+  const records = [table('again.a', 'old.input'), table('again.b')];
+  await send('again/runs', records);
+  await server.upload('again', [table('again.a')]);
+  expect(await send('again/runs', records)).toMatchObject({ updated: 1, unchanged: 1 });
+  await send('other/runs', [table('other.a')]);
+  expect(await send('other/runs', records)).toMatchObject({ created: 2 });
+
+  await server.query('mutation { setAlias(from: "old", to: "new") { from } }');
+  expect(await send('again/runs', records)).toMatchObject({ updated: 1, unchanged: 1 });
+  expect(await server.uris('again.a', 'upstream')).toEqual(['new.input', 'old.input']);
+});
+
+(SERVER_URL ? describe : describe.skip)('on a Postgres server', () => {
+  const sql = (statement: string) => runSql(server.database.url, statement);
+  const unread = 'SELECT FROM staged_batch, unnest(line_resource_ids)';
+
+  test('a line that moves in its file is recognised, and read after all if its claim goes meanwhile', async () => {
+    const upload = (records: unknown[]) =>
+      server.cli(['upload', '--source', 'raced', scratchFile('raced.jsonl', toText(records))]);
+    const records = [table('raced.a', 'raced.input'), table('raced.b')];
+    await upload(records);
+
+    const lock = await holdLock(server.database.url, WRITE_LOCK);
+    const overtaking = server.upload('raced', [table('raced.a')], { snapshot: true });
+    await lock.waitFor(1, 'advisory');
+    const uploading = upload(records.toReversed());
+    await eventually(async () => expect(await sql(unread)).toHaveLength(2));
+    await lock.release();
+
+    expect(await overtaking).toMatchObject({ updated: 1, removed: 1 });
+    expect(await uploading).toMatchObject({ code: 0 });
+    expect(await server.uris('raced.a', 'upstream')).toEqual(['raced.input']);
+    expect(await server.resource('raced.b', 'observed')).toEqual({ observed: true });
+  });
+});
