@@ -6,7 +6,7 @@ import { dashboardByPostGraphile, hubByKuzu } from './programBaselines';
 import * as reads from './reads';
 import { nestedEqlBySql, plainSql } from './sqlBaselines';
 import type { Subject } from './Subject';
-import { median, percentile, type Work } from './timing';
+import { median, percentile, timeOnce, type Work } from './timing';
 import * as uploads from './uploads';
 
 /** In milliseconds, but for `megabytes`. A read that the server refuses has Infinity. */
@@ -57,9 +57,9 @@ async function inPlainDatabase(url: string, subject: Subject, options: { withCou
 
 async function measureUploads(subject: Subject) {
   const first = await uploads.first(subject);
-  await letIndexesLoad(subject);
   return {
     ...first,
+    indexLoad: await timeOnce(() => letIndexesLoad(subject)),
     sameSnapshot: await uploads.same(subject, '&snapshot'),
     sameUpload: await uploads.same(subject, ''),
   };
@@ -71,6 +71,7 @@ async function measureReads(subject: Subject) {
   const { url } = subject.server.database;
   if (url) for (const statement of ['VACUUM ANALYZE', 'CHECKPOINT']) await runSql(url, statement);
   await letIndexesLoad(subject);
+  await setTimeout(2_000);
   // The server may keep an impact for as long as the revision stays.
   const afresh = uploads.newRevision(subject);
   return {
@@ -105,9 +106,11 @@ async function timeRead(checked: Promise<Work>, before?: Work) {
   }
 }
 
-/** The server does that in the background after a large upload. */
-function letIndexesLoad({ scale }: Subject) {
-  return setTimeout(Math.max(2_000, 12_000 * scale));
+/** After a large upload, the server does that in the background. A search needs both, and sets it off. */
+async function letIndexesLoad(subject: Subject) {
+  await subject.query('{ resources(search: "small", first: 0) { pageInfo { hasPreviousPage } } }');
+  const metrics = async () => (await subject.server.fetch('/metrics')).text();
+  while (/index_loaded{.*} 0/.test(await metrics())) await setTimeout(100);
 }
 
 function logged(figures: Figures) {

@@ -25,6 +25,7 @@ const WORK = {
   deepPage: 'One page deep in a listing',
   oneChange: 'One changed observation',
   firstUpload: 'First upload',
+  indexLoad: 'Loading the indexes after it, in the background',
   sameSnapshot: 'The same upload again, as a snapshot',
   sameUpload: 'The same upload again, not as a snapshot',
   revisedSnapshot: 'A snapshot with one description in a hundred changed',
