@@ -1,9 +1,12 @@
+import { appendFileSync, cpSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
 import { holdLock, WRITE_LOCK } from '../faults/holdLock';
 import { eventually } from '../support/eventually';
 import { observe, table } from '../support/observe';
-import { scratchFile } from '../support/scratch';
+import { scratchFile, scratchFolder } from '../support/scratch';
 import { runSql, SERVER_URL } from '../support/TestDatabase';
-import { useServer } from '../support/TestServer';
+import { TestServer, useServer } from '../support/TestServer';
 import { times } from '../support/times';
 
 const server = useServer();
@@ -16,8 +19,8 @@ const toText = (records: unknown[]) =>
     .map((it) => `${typeof it === 'string' ? it : JSON.stringify(it)}\n`)
     .join('');
 
-async function send(path: string, records: unknown[]) {
-  const response = await server.fetch(`/v1/sources/${path}`, {
+async function send(path: string, records: unknown[], to = server) {
+  const response = await to.fetch(`/v1/sources/${path}`, {
     method: 'POST',
     body: toText(records),
   });
@@ -95,5 +98,40 @@ test('a line is read again after its claim was replaced, an alias was set, or fo
     expect(await uploading).toMatchObject({ code: 0 });
     expect(await server.uris('raced.a', 'upstream')).toEqual(['raced.input']);
     expect(await server.resource('raced.b', 'observed')).toEqual({ observed: true });
+  });
+
+  test('an upload whose batches a crash has lost leaves alone those that now have their ids', async () => {
+    await send('crashed/runs', [table('crashed.first')]);
+    const start = async (name: string) => {
+      // This is what a crash does to an unlogged table.
+      await sql('TRUNCATE staged_batch RESTART IDENTITY');
+      const body = new PassThrough();
+      body.write(toText(times(1_000, (n) => table(`${name}.t${n}`))));
+      const init = { method: 'POST', body, duplex: 'half' };
+      const answer = server.fetch('/v1/sources/crashed/runs', init as never);
+      const staged = 'SELECT FROM staged_batch WHERE lines IS NOT NULL';
+      await eventually(async () => expect(await sql(staged)).toHaveLength(1));
+      return async () => (body.end(), JSON.parse(await (await answer).text()));
+    };
+    const [endLost, endLater] = [await start('lost'), await start('later')];
+
+    expect((await endLost()).errors[0].message).toMatch(/^Postgres restarted/);
+    expect(await endLater()).toMatchObject({ status: 'SUCCEEDED', created: 1_000 });
+  });
+
+  test('a line is read again by a build that checks it differently', async () => {
+    const records = [table('rebuilt.a')];
+    await send('rebuilt/runs', records);
+    const [root, build] = [join(__dirname, '../..'), scratchFolder()];
+    cpSync(join(root, 'dist'), join(build, 'dist'), { recursive: true });
+    for (const name of ['package.json', 'node_modules', 'prisma']) {
+      symlinkSync(join(root, name), join(build, name));
+    }
+    appendFileSync(join(build, 'dist/model/limits.js'), '\nexports.limits.uriBytes = 8;');
+
+    const bin = join(build, 'dist/cli/main.js');
+    const rebuilt = await new TestServer({ database: server.database, bin }).start();
+    const run = await send('rebuilt/runs', records, rebuilt).finally(() => rebuilt.stop());
+    expect(run).toMatchObject({ invalid: 1, unchanged: 0 });
   });
 });

@@ -52,9 +52,9 @@ function movedBy({ changed, opening, closing }: Plan, touched: Rows): Rows {
 }
 
 /**
- * The resources to merge: those whose claims change, and the unobserved ones whose references do. One that is not
- * `certain` to change is a placeholder that keeps its hints, and changes only if it loses its last
- * reference.
+ * The resources to merge: those whose claims change, and the unobserved ones whose references do.
+ * One that is not `certain` to change is a placeholder that keeps its hints, and changes only if it
+ * loses its last reference.
  */
 function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
   const { named, removed, outgoing, affected, closing } = plan;
@@ -172,8 +172,8 @@ async function writeUsage(tx: Transaction, { usage, retirement }: Plan): Promise
 const MANY_CLAIMS = 1_000;
 
 /**
- * Records that the unchanged claims of a plan were seen again, and in what new text. For a scope that was sent whole,
- * as a snapshot or in effect, one row says so for all of them.
+ * Records that the unchanged claims of a plan were seen again, and in what new text. For a scope that
+ * was sent whole, as a snapshot or in effect, one row says so for all of them.
  */
 async function markSeen(
   tx: Transaction,

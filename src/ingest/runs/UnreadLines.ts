@@ -6,7 +6,7 @@ import { BatchQueue } from './BatchQueue';
 import { checkInThread } from './checkInThread';
 import { joinLines, type Lines } from './groupRecords';
 import { type PackedBatch, packPlaces } from './packBatch';
-import { type OpenRun, runHasEnded } from './runState';
+import { type OpenRun, readOpenRun, requireBatches } from './runState';
 import { stageBatch } from './stageBatch';
 
 interface PackedLines {
@@ -61,7 +61,7 @@ export class UnreadLines {
     await db.execute(sql`
       UPDATE staged_batch SET lines = ${bytes}, line_fingerprints = ${fingerprints},
         line_positions = ARRAY(SELECT generate_series(0, ${batch.records - 1}::int))
-      WHERE id = ${id}`);
+      WHERE id = ${id} AND run_id = ${this.run.id}`);
     this.batchIds.push(id);
     this.lines += batch.records;
   }
@@ -79,8 +79,9 @@ export class UnreadLines {
       for (const id of dueIds) {
         const [due] = await db.query<{ lines: Buffer; positions: number[]; first: number }>(sql`
           SELECT lines, due_positions AS positions, first_position AS first
-          FROM staged_batch WHERE id = ${id}`);
-        if (!due) throw runHasEnded(run.id);
+          FROM staged_batch WHERE id = ${id} AND run_id = ${run.id}`);
+        // The run has ended or Postgres has crashed, which landing reports.
+        if (!due) return;
         const { lines, positions, first } = due;
         const checking = checkInThread({
           sourceId: run.sourceId,
@@ -95,6 +96,7 @@ export class UnreadLines {
 
   /** Returns the batches in which some lines are due to be checked. */
   private async match(tx: Transaction): Promise<string[]> {
+    await requireBatches(tx, await readOpenRun(tx, this.run.id));
     await tx.execute(sql`SET LOCAL work_mem = '128MB'; SET LOCAL jit = off`);
     const known = sql`FILTER (WHERE resource_id IS NOT NULL)`;
     // The series tells the planner the length of a batch.

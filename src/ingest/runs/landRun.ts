@@ -15,7 +15,14 @@ import { settleRun } from '../infer/settleInference';
 import { FROM_INFERENCE } from '../infer/writeInferences';
 import type { Ingest } from '../Ingest';
 import { insertProblems } from './batchStatements';
-import { failingOnError, type OpenRun, readOpenRun, whileLeased, whileOpen } from './runState';
+import {
+  failingOnError,
+  type OpenRun,
+  readOpenRun,
+  requireBatches,
+  whileLeased,
+  whileOpen,
+} from './runState';
 
 /** What the caller adds to the transaction that applies a run. */
 interface RunSteps {
@@ -153,11 +160,8 @@ interface Review {
 /** Keeps others from feeding or failing a run, and checks that all that it staged is there. */
 async function lockRun(tx: Transaction, runId: number): Promise<OpenRun> {
   const run = await readOpenRun(tx, runId, 'lock');
-  const [{ batches }] = await tx.query<{ batches: number }>(
-    sql`SELECT count(*)::int AS batches FROM staged_batch WHERE run_id = ${run.id}`,
-  );
-  if (batches === run.batches) return run;
-  throw new UserError('Postgres restarted and lost part of the upload. Send it again.', 'CONFLICT');
+  await requireBatches(tx, run);
+  return run;
 }
 
 /** Stores a plan's changes in the run's report and, if it is `guarded`, may refuse it. */

@@ -54,6 +54,17 @@ export async function readOpenRun(db: Queryable, id: number, lock?: 'lock'): Pro
   return run;
 }
 
+/** A crash empties `staged_batch`, which then gives out the same ids again. */
+export async function requireBatches(db: Queryable, run: OpenRun): Promise<void> {
+  const [{ batches }] = await db.query<{ batches: number }>(
+    sql`SELECT count(*)::int AS batches FROM staged_batch WHERE run_id = ${run.id}`,
+  );
+  if (batches === run.batches) return;
+  // A run that has just been ended has no batches either.
+  await readOpenRun(db, run.id);
+  throw new UserError('Postgres restarted and lost part of the upload. Send it again.', 'CONFLICT');
+}
+
 export function runHasEnded(id: number): UserError {
   return new UserError(
     `Run ${id} has already ended. Send the upload again, as a new run.`,
