@@ -132,11 +132,14 @@ export class Audience {
   }
 
   private async readOwners(impact: FoldedImpact): Promise<void> {
+    const owners = new Map<number, Set<string>>();
     for (const { names, ids } of await readOwners(this.graph, impact.ids)) {
       for (const id of new Set(ids.map((it) => impact.outermostOf(it)))) {
-        this.owners.set(id, [...new Set([...(this.owners.get(id) ?? []), ...names])].sort());
+        if (!owners.has(id)) owners.set(id, new Set());
+        for (const name of names) owners.get(id)!.add(name);
       }
     }
+    for (const [id, names] of owners) this.owners.set(id, [...names].sort());
   }
 
   private async readUsage(): Promise<void> {

@@ -81,13 +81,18 @@ export class FoldedImpact {
   }
 
   /** Both halves of all that is wholly affected in either. */
-  whollyAffected(): IdSet {
-    const whole = new IdSet();
-    for (const { id, extent } of this.concerned) {
-      if (extent !== 'WHOLE') break;
-      for (const half of this.halvesOf(this.itemOf(id))) whole.add(half);
-    }
-    return whole;
+  whollyAffected(): Promise<IdSet> {
+    const { session, deadline } = this.graph;
+    return session.inTurn(async () => {
+      const whole = new IdSet();
+      for (let index = 0; index < this.ids.length; index++) {
+        if (index % IDS_BETWEEN_PAUSES === 0 && deadline.needsPause) await deadline.pause();
+        const { id, extent } = this.concerned.at(index);
+        if (extent !== 'WHOLE') break;
+        for (const half of this.halvesOf(this.itemOf(id))) whole.add(half);
+      }
+      return whole;
+    });
   }
 
   private async fold(): Promise<this> {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
 import { IdSet, isAmong } from '../../model/IdSet';
+import { once } from '../../util/once';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { HIGHEST_COUNT, listUsersOfAny, type UsageTotal } from '../listUsage';
@@ -11,6 +12,7 @@ import { filterResources, readTypes, type ResourceFilter } from '../resources/fi
 import { findResource } from '../resources/findResource';
 import { type Connection, type Count, toConnection } from '../resources/ResourceList';
 import type { ResourceNode } from '../resources/ResourceNode';
+import { readEql } from '../search/readEql';
 import { inWindow } from '../timeframe';
 import { Counterparts } from '../walks/Counterparts';
 import { lazyPath } from '../walks/listLineage';
@@ -95,6 +97,8 @@ export class ImpactAnalysis {
   private async matching(request: AffectedRequest): Promise<Effects> {
     const { types, eql, fields, merged } = request;
     if (!types && !eql && fields !== false && !merged) return this.effects;
+    // What is wrong with the query shows first, as in any other list.
+    await readEql(this.graph, eql);
     const hierarchy = await this.hierarchy();
     let { effects } = this;
     if (fields === false) effects = effects.filter((id) => !hierarchy.traitsOf(id).isField);
@@ -202,27 +206,23 @@ export class ImpactAnalysis {
   }
 
   users({ first, after }: PageRequest): Promise<Connection<UsageTotal>> {
-    return listUsersOfAny(this.graph, this.concernedIds(), { first, after, days: this.days });
+    const { graph, days } = this;
+    return graph.session.inTurn(() =>
+      listUsersOfAny(graph, this.concernedIds(), { first, after, days }),
+    );
   }
 
-  async owners(): Promise<string[]> {
+  readonly owners = once(async () => {
     const lists = await readOwners(this.graph, this.concernedIds());
     return [...new Set(lists.flatMap(({ names }) => names))].sort();
-  }
+  });
 
   /** The changed resources too. */
-  private concernedIds(): Int32Array {
-    return this.effects.withCauses().ids;
-  }
+  private readonly concernedIds = once(() => this.effects.withCauses().ids);
 }
 
 type Placed = Pick<Effect, 'id' | 'extent' | 'depth'>;
 
 function sortKey({ extent, depth, id }: Placed): SortKey {
   return [EXTENTS.indexOf(extent), depth, id];
-}
-
-function once<Value>(load: Lazy<Value>): Lazy<Value> {
-  let loading: Promise<Value> | undefined;
-  return () => (loading ??= load());
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { IdSet } from '../../model/IdSet';
-import type { Problem } from '../../model/records';
 import { compareText } from '../../util/lists';
+import { once } from '../../util/once';
 import type { GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, Pager, type PageRequest } from '../paging';
 import { filterResources } from '../resources/filterResources';
@@ -72,7 +72,7 @@ export class ImpactOverview {
   }
 
   /** Fields count too, though `items` lists them only when asked to. */
-  countsByKind(): Count[] {
+  readonly countsByKind = once(() => {
     const counts = new Map<string, number>();
     const count = (kind: string): unknown => counts.set(kind, (counts.get(kind) ?? 0) + 1);
     for (const { kind, fieldIds } of this.affected) {
@@ -80,7 +80,7 @@ export class ImpactOverview {
       for (const id of fieldIds) count(this.folded.kindOf(id));
     }
     return toCounts(counts);
-  }
+  });
 
   /** Dashboards first, then the most used, the strongest and the nearest. */
   async items(request: ItemRequest): Promise<List<ExplainedItem[]>> {
@@ -123,9 +123,7 @@ export class ImpactOverview {
     return { ...page, nodes };
   }
 
-  blindSpots(): Promise<Problem[]> {
-    return findUnseen(this.graph, this.folded);
-  }
+  readonly blindSpots = once(() => findUnseen(this.graph, this.folded));
 
   private async matching(request: ItemRequest): Promise<Item[]> {
     const { kind, dashboards, extent, eql } = request;

@@ -34,7 +34,7 @@ async function findUnmeasured(graph: GraphReader, items: Item[]): Promise<Proble
 async function findUntraced(graph: GraphReader, impact: FoldedImpact): Promise<Problem[]> {
   const { items } = impact;
   const idsOf = (some: Item[]): number[] => some.flatMap(({ ids }) => ids);
-  const isCertain = impact.whollyAffected().holds(sql`resource.id`);
+  const isCertain = (await impact.whollyAffected()).holds(sql`resource.id`);
   const changed = items.filter((it) => it.isChanged || it.changedFields > 0);
   const readers = sql`
     SELECT to_id FROM edge

@@ -43,6 +43,7 @@ class Spread {
   async from(changedIds: number[]): Promise<Effects> {
     const { table, reached } = this;
     for (const id of changedIds) reached.WHOLE.add(id);
+    this.graph.budget.hold(reached.WHOLE.bytes);
     const changed = changedIds.map((id) => table.add(id, 'WHOLE'));
     const whole = await this.follow(changed, dependents, 'WHOLE');
     const broken = changed.concat(whole);
@@ -93,12 +94,13 @@ class Spread {
         part.map((row) => table.idOf(row)),
       );
       await graph.session.inTurn(async () => {
-        const before = found.length;
+        const [rowsBefore, bytesBefore] = [found.length, reached.bytes];
         for (cause of part) {
           visit(table.idOf(cause), rewiring ? affectUnlessCut : affect);
           if (followsEdges) rewiring?.addedFrom(table.idOf(cause)).forEach(affect);
         }
-        graph.budget.hold((found.length - before) * 2 * EffectTable.ROW_BYTES);
+        const rows = found.length - rowsBefore;
+        graph.budget.hold(rows * 2 * EffectTable.ROW_BYTES + reached.bytes - bytesBefore);
       });
     }
     return found.sort(table.nearestFirst);

@@ -81,7 +81,7 @@ export class Words {
         for (const text of texts) segment[part].forEachWith(text, meet);
       });
     });
-    return found.subarray(0, count);
+    return found.slice(0, count);
   }
 }
 

@@ -5,6 +5,7 @@ import { UserError } from '../../model/errors';
 import type { GraphView } from '../../model/GraphView';
 import { lookUp } from '../../model/IdSet';
 import type { ResourceOrder } from '../../model/parse';
+import { once } from '../../util/once';
 import type { GraphReader } from '../GraphReader';
 import type { Page, PageRequest } from '../paging';
 import { compileSearch, type Search } from '../search/compileSearch';
@@ -73,21 +74,20 @@ export async function listResources(
     }
     return undefined;
   };
-  const loadPage = async (): Promise<Page<ListedResource>> => {
+  const page = once(async (): Promise<Page<ListedResource>> => {
     const best = orderBy.length === 0 ? await pageOfBest() : undefined;
     const rows = best ?? (await matches.ask<ListedResource[]>(pageRows));
     graph.budget.load(rows.length);
     return ordering.pager.cut(toNodes(graph, rows), request, ({ position }) => position);
-  };
-  let loading: ReturnType<typeof loadPage> | undefined;
-  const page = (): ReturnType<typeof loadPage> => (loading ??= loadPage());
+  });
   let countings = 0;
 
   return {
-    totalCount: async () =>
+    totalCount: once(async () =>
       search?.hits && !isFiltered && !request.ids
         ? search.hits.count(await readTypes(graph, request))
-        : matches.ask(TOTAL),
+        : matches.ask<number>(TOTAL),
+    ),
     ...lazyPage(page),
     async countsBy(counting) {
       const location = await readProperty(graph, counting.property, among);
