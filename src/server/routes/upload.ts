@@ -79,7 +79,7 @@ async function* readPlainRecords(text: AsyncIterable<string>): Records {
 }
 
 /** How the command line begins a line, up to the record itself. */
-const PLACE = /^\{(?:"file":"(?:[^"\\]|\\.)*",)?"(?:line|item)":\d+,"value":/;
+const PLACE = /^\{ ?(?:"file": ?"(?:[^"\\]|\\.)*", ?)?"(?:line|item)": ?\d+, ?"value":/;
 
 /** Each line wraps a record with its place. A line without a file continues the one before. */
 async function* readPlacedRecords(body: AsyncIterable<string>): Records {
