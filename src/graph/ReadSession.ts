@@ -103,6 +103,7 @@ export class ReadSession {
 
   /** The adjacency index at this revision. Undefined while it loads, or if it is off. */
   async index(): Promise<Structure | undefined> {
+    this.graphRevision ??= await this.primary.revision();
     return (this.indexVersion ??= this.store.index?.at(this.primary));
   }
 

@@ -114,6 +114,29 @@ test("a type's new kind reaches the resources that memory already holds", async 
   await indexed.deleteSource('panes');
 });
 
+test('a resource has the same name from memory, whatever its letters, and after a rename', async () => {
+  const NAMES = ['plain', 'Größe', '売上 📈', 'a "b" \\ c', 'é'.repeat(300), 'n'.repeat(3_000)];
+  const FACTS = 'uri name type observed parent { uri name }';
+  const read = `{ resource(uri: "named.end") {
+    upstream { nodes { ${FACTS} } edges { node { ${FACTS} } } } } }`;
+  const inputs = NAMES.map((_, i) => `named.größe_${i}`);
+  for (const turn of [0, 1, 2, 3]) {
+    const names = NAMES.map((_, i) => NAMES[(i + turn) % NAMES.length]);
+    const named = inputs.map((uri, i) =>
+      observe(uri, i === turn ? 'column' : 'table', {
+        name: names[i],
+        parent_container: inputs[i + 1],
+      }),
+    );
+    const end = table('named.end', ...inputs, 'named.unseen');
+    await onBoth((it) => it.upload('named', [...named, end]));
+    if (turn === 1) await repack();
+    const { nodes } = (await expectSame(read)).resource.upstream;
+    expect(nodes.map(({ name }) => name)).toEqual(expect.arrayContaining(names));
+  }
+  await onBoth((it) => it.deleteSource('named'));
+});
+
 describe('among thousands of resources', () => {
   const WORDS = ['order', 'orders', 'refund', 'ledger', 'größe', 'id'];
   const tableUri = (i: number) => `lake.sales.${WORDS[i % 5]}_${i}`;

@@ -5,6 +5,7 @@ import type { EdgeKind } from '../../model/records';
 import type { Direction } from '../walks/Adjacency';
 import { joinPairs, type Pairs, toIds } from '../walks/readPairs';
 import { type Alike, Hierarchy, readAlike } from './Hierarchy';
+import { type LabelBytes, Labels, readLabels } from './Labels';
 import { changedSince, MOST_PATCHES, type Packer } from './MemoryIndex';
 import { PackedAdjacency } from './PackedAdjacency';
 
@@ -18,6 +19,7 @@ type Edges = Record<Direction, PackedAdjacency>;
 export interface Structure {
   readonly edges: Record<Kind, Edges>;
   readonly hierarchy: Hierarchy;
+  readonly labels: Labels;
   /** How many edges and resources have changed since it was packed. */
   readonly patches: number;
 }
@@ -32,9 +34,12 @@ export const STRUCTURE: Packer<Structure> = {
   async pack(db, highestId) {
     const parts: Record<Kind, Pairs[]> = { lineage: [], field: [], definition: [] };
     const groups: Alike[][] = [];
+    const labels: LabelBytes[] = [];
     for (let start = 0; start <= highestId; start += IDS_PER_READ) {
       const isRead = (id: Sql): Sql => sql`${id} >= ${start} AND ${id} < ${start + IDS_PER_READ}`;
-      groups.push(await readAlike(db, sql`SELECT * FROM resource WHERE ${isRead(sql`id`)}`));
+      const resources = sql`SELECT * FROM resource WHERE ${isRead(sql`id`)}`;
+      groups.push(await readAlike(db, resources));
+      labels.push(await readLabels(db, resources));
       const rows = await db.query<{ kind: Kind; froms: Buffer; tos: Buffer }>(sql`
         SELECT kind, string_agg(int4send(from_id), '') AS froms, string_agg(int4send(to_id), '') AS tos
         FROM edge WHERE ${isRead(sql`to_id`)} AND kind <> 'membership' AND closed_revision IS NULL
@@ -47,7 +52,12 @@ export const STRUCTURE: Packer<Structure> = {
       const forward = await setImmediate(PackedAdjacency.of(froms, tos));
       edges[kind] = { forward, backward: await setImmediate(PackedAdjacency.of(tos, froms)) };
     }
-    return { edges, hierarchy: Hierarchy.of(groups.flat(), highestId), patches: 0 };
+    return {
+      edges,
+      hierarchy: Hierarchy.of(groups.flat(), highestId),
+      labels: Labels.of(labels, highestId),
+      patches: 0,
+    };
   },
 
   async catchUp(db, structure, since) {
@@ -63,25 +73,29 @@ export const STRUCTURE: Packer<Structure> = {
         LIMIT ${room + 1}`,
     );
     if (changes.length > room) return undefined;
-    const groups = await readAlike(db, sql`${changedSince(since)} LIMIT ${room + 1}`);
+    const changed = sql`${changedSince(since)} LIMIT ${room + 1}`;
+    const groups = await readAlike(db, changed);
     const count = groups.reduce((sum, { ids }) => sum + ids.length, changes.length);
     if (count > room) return undefined;
     return {
       edges: withChanges(structure.edges, changes),
       hierarchy: structure.hierarchy.with(groups),
+      labels: groups.some(({ traits }) => !traits.isField)
+        ? structure.labels.with(await readLabels(db, changed))
+        : structure.labels,
       patches: structure.patches + count,
     };
   },
 };
 
-/** A structure of only the edges that meet a condition, and of the rows of `resource` that are selected. */
+/** A structure of only the edges that meet a condition, and of the rows of `resource` that are selected, without labels. */
 export async function readStructure(db: Queryable, edges: Sql, resources: Sql): Promise<Structure> {
   const changes = await readEdgeChanges(
     db,
     sql`SELECT kind, from_id, to_id, 1 AS change FROM edge WHERE closed_revision IS NULL AND (${edges})`,
   );
   const hierarchy = Hierarchy.EMPTY.with(await readAlike(db, resources));
-  return { edges: withChanges(NO_EDGES, changes), hierarchy, patches: 0 };
+  return { edges: withChanges(NO_EDGES, changes), hierarchy, labels: Labels.EMPTY, patches: 0 };
 }
 
 type EdgeChange = [kind: EdgeKind, from: number, to: number, change: number];

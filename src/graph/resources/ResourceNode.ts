@@ -1,6 +1,8 @@
 import { sql } from '../../db/sql';
 import { idArray } from '../../model/IdSet';
+import { BYTES, sizeOf } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
+import type { Structure } from '../memory/Structure';
 import type { Lazy, LazyList } from '../paging';
 import { readByColumn } from '../readByColumn';
 import { resourcesIn } from '../timeframe';
@@ -69,9 +71,12 @@ export function lazyResources(
 const load = batched(
   async (graph, keys: (number | number[])[]) => {
     const known = graph.resources;
+    const index = graph.asOf ? undefined : await graph.session.index();
     const missing = new Set<number>();
     for (const key of keys) {
-      for (const id of Array.isArray(key) ? key : [key]) if (!known.has(id)) missing.add(id);
+      for (const id of Array.isArray(key) ? key : [key]) {
+        if (!known.has(id) && !(index && recall(graph, index, id))) missing.add(id);
+      }
     }
     const ids = [...missing];
     for (let start = 0; start < ids.length; start += IDS_PER_READ) {
@@ -82,6 +87,19 @@ const load = batched(
   },
   { cache: false, batchScheduleFn: (dispatch) => setImmediate(dispatch) },
 );
+
+/** Makes a resource from the adjacency index, if that holds its label. */
+function recall(graph: GraphReader, index: Structure, id: number): ResourceNode | undefined {
+  const { type, observed, isField } = index.hierarchy.traitsOf(id);
+  const label = isField ? undefined : index.labels.get(id);
+  if (!label) return undefined;
+  const { uri, name } = label;
+  graph.budget.hold(6 * BYTES.comma + sizeOf(uri) + sizeOf(name) + type.length);
+  const parentId = index.hierarchy.parentOf(id) || null;
+  const node = { id, uri, type, name, parentId, observed, graph };
+  graph.resources.set(id, node);
+  return node;
+}
 
 /** Keeps each reply small. */
 const IDS_PER_READ = 5_000;

@@ -1,0 +1,74 @@
+import type { Queryable } from '../../db/Database';
+import { sql, type Sql } from '../../db/sql';
+import { FIELD_TYPES } from '../../model/kinds';
+import { toIds } from '../walks/readPairs';
+
+/** A URI and a name that take more than this together are left to Postgres. */
+const MOST_BYTES = 400;
+
+/** The labels of some resources, end to end. Each is a URI, a zero and a name, or empty if too long. */
+export interface LabelBytes {
+  ids: Int32Array;
+  lengths: Int32Array;
+  bytes: Buffer;
+}
+
+/** Reads the rows of `resource` that `rows` selects. Fields are left out: they are most of a graph. */
+export async function readLabels(db: Queryable, rows: Sql): Promise<LabelBytes> {
+  const [{ ids, lengths, bytes }] = await db.query<Record<keyof LabelBytes, Buffer>>(sql`
+    SELECT coalesce(string_agg(int4send(id), ''), '') AS ids,
+           coalesce(string_agg(int4send(length(label)), ''), '') AS lengths,
+           coalesce(string_agg(label, ''), '') AS bytes
+    FROM (
+      SELECT id, CASE WHEN octet_length(uri) + octet_length(name) <= ${MOST_BYTES}
+        THEN convert_to(uri, 'UTF8') || decode('00', 'hex') || convert_to(name, 'UTF8')
+        ELSE '' END AS label
+      FROM (${rows}) AS resource WHERE type <> ALL(${FIELD_TYPES})
+    ) AS it`);
+  return { ids: toIds(ids), lengths: toIds(lengths), bytes };
+}
+
+/** The URI and the name of resources, as bytes outside the heap. One that changes afterwards moves to a map. */
+export class Labels {
+  static readonly EMPTY = Labels.of([], 0);
+
+  private constructor(
+    /** The label of an id runs from its offset to the next id's. */
+    private readonly offsets: Uint32Array,
+    private readonly bytes: Buffer,
+    private readonly patched: ReadonlyMap<number, string>,
+  ) {}
+
+  static of(parts: LabelBytes[], highestId: number): Labels {
+    const offsets = new Uint32Array(highestId + 2);
+    for (const { ids, lengths } of parts) ids.forEach((id, i) => (offsets[id + 1] = lengths[i]));
+    for (let id = 1; id < offsets.length; id++) offsets[id] += offsets[id - 1];
+    const all = Buffer.alloc(offsets[highestId + 1]);
+    for (const { ids, lengths, bytes } of parts) {
+      let end = 0;
+      ids.forEach((id, i) => bytes.copy(all, offsets[id], end, (end += lengths[i])));
+    }
+    return new Labels(offsets, all, new Map());
+  }
+
+  /** Undefined for a long one. Do not ask for a field, which may have a label from before it was one. */
+  get(id: number): { uri: string; name: string } | undefined {
+    const label = this.patched.get(id) ?? this.packed(id);
+    const cut = label.indexOf('\0');
+    return cut < 0 ? undefined : { uri: label.slice(0, cut), name: label.slice(cut + 1) };
+  }
+
+  /** Returns a copy in which some resources are added or changed. */
+  with({ ids, lengths, bytes }: LabelBytes): Labels {
+    if (ids.length === 0) return this;
+    const patched = new Map(this.patched);
+    let end = 0;
+    ids.forEach((id, i) => patched.set(id, bytes.toString('utf8', end, (end += lengths[i]))));
+    return new Labels(this.offsets, this.bytes, patched);
+  }
+
+  private packed(id: number): string {
+    const { offsets, bytes } = this;
+    return id + 1 < offsets.length ? bytes.toString('utf8', offsets[id], offsets[id + 1]) : '';
+  }
+}
