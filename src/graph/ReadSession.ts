@@ -66,6 +66,8 @@ export class ReadSession {
   /** Statements and batches heed it by themselves. Other long work must pause through it. */
   readonly deadline: Deadline;
   readonly primary: Snapshot;
+  /** What `index()` has returned, if it has. */
+  indexAtHand?: Structure;
   private readonly raised = new Map<string, Warning>();
   private readonly turns = new Mutex();
   private replica?: Promise<Snapshot | undefined>;
@@ -104,7 +106,7 @@ export class ReadSession {
   /** The adjacency index at this revision. Undefined while it loads, or if it is off. */
   async index(): Promise<Structure | undefined> {
     this.graphRevision ??= await this.primary.revision();
-    return (this.indexVersion ??= this.store.index?.at(this.primary));
+    return (this.indexAtHand = await (this.indexVersion ??= this.store.index?.at(this.primary)));
   }
 
   /** The same for the word index. */

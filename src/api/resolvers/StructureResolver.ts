@@ -17,7 +17,7 @@ import { Column, Resource } from '../types/Resource';
 @Resolver(() => Resource)
 export class StructureResolver {
   @FieldResolver(() => Resource, { nullable: true, description: 'What contains it.' })
-  parent(@Root() { graph, parentId }: ResourceNode): Promise<ResourceNode> | null {
+  parent(@Root() { graph, parentId }: ResourceNode): ResourceNode | Promise<ResourceNode> | null {
     return parentId === null ? null : loadResource(graph, parentId);
   }
 

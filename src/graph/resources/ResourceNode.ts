@@ -2,7 +2,6 @@ import { sql } from '../../db/sql';
 import { idArray } from '../../model/IdSet';
 import { BYTES, sizeOf } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
-import type { Structure } from '../memory/Structure';
 import type { Lazy, LazyList } from '../paging';
 import { readByColumn } from '../readByColumn';
 import { resourcesIn } from '../timeframe';
@@ -48,12 +47,14 @@ export function toNodes<Row extends NodeRow>(
   return nodes;
 }
 
-export function loadResource(graph: GraphReader, id: number): Promise<ResourceNode> {
-  return load(graph, id) as Promise<ResourceNode>;
+/** Without a promise if it is at hand. Promises would take most of the time of a long list. */
+export function loadResource(graph: GraphReader, id: number): ResourceNode | Promise<ResourceNode> {
+  return recall(graph, id) ?? (load(graph, id) as Promise<ResourceNode>);
 }
 
-export function loadResources(graph: GraphReader, ids: number[]): Promise<ResourceNode[]> {
-  return load(graph, ids) as Promise<ResourceNode[]>;
+export function loadResources(graph: GraphReader, ids: number[]): ResourceNode[] | Promise<ResourceNode[]> {
+  const nodes = ids.map((id) => recall(graph, id));
+  return nodes.every((it) => it !== undefined) ? nodes : (load(graph, ids) as Promise<ResourceNode[]>);
 }
 
 export function lazyResources(
@@ -71,12 +72,10 @@ export function lazyResources(
 const load = batched(
   async (graph, keys: (number | number[])[]) => {
     const known = graph.resources;
-    const index = graph.asOf ? undefined : await graph.session.index();
+    if (!graph.asOf) await graph.session.index();
     const missing = new Set<number>();
     for (const key of keys) {
-      for (const id of Array.isArray(key) ? key : [key]) {
-        if (!known.has(id) && !(index && recall(graph, index, id))) missing.add(id);
-      }
+      for (const id of Array.isArray(key) ? key : [key]) if (!recall(graph, id)) missing.add(id);
     }
     const ids = [...missing];
     for (let start = 0; start < ids.length; start += IDS_PER_READ) {
@@ -88,8 +87,11 @@ const load = batched(
   { cache: false, batchScheduleFn: (dispatch) => setImmediate(dispatch) },
 );
 
-/** Makes a resource from the adjacency index, if that holds its label. */
-function recall(graph: GraphReader, index: Structure, id: number): ResourceNode | undefined {
+/** A resource that the view has read already, or whose label the adjacency index holds. */
+function recall(graph: GraphReader, id: number): ResourceNode | undefined {
+  const known = graph.resources.get(id);
+  const index = graph.session.indexAtHand;
+  if (known || !index || graph.asOf) return known;
   const { type, observed, isField } = index.hierarchy.traitsOf(id);
   const label = isField ? undefined : index.labels.get(id);
   if (!label) return undefined;
