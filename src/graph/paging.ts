@@ -22,7 +22,7 @@ export interface Page<Item> {
 }
 
 /** A part of an answer that is worked out only if the query asks for it. */
-export type Lazy<Value> = () => Value | Promise<Value>;
+export type Lazy<Value> = () => Promise<Value>;
 
 /** A list whose length is known before its items are made, so that they can be counted first. */
 export interface LazyList<Item> {

@@ -3,7 +3,12 @@ import type { LazyList } from '../../graph/paging';
 import { listRelated } from '../../graph/resources/listRelated';
 import { type ColumnNode, loadColumns } from '../../graph/resources/loadColumns';
 import type { ResourceList } from '../../graph/resources/ResourceList';
-import { lazyResources, loadResource, type ResourceNode } from '../../graph/resources/ResourceNode';
+import {
+  getResource,
+  lazyResources,
+  loadResource,
+  type ResourceNode,
+} from '../../graph/resources/ResourceNode';
 import {
   loadContainerChain,
   loadCounterparts,
@@ -18,7 +23,7 @@ import { Column, Resource } from '../types/Resource';
 export class StructureResolver {
   @FieldResolver(() => Resource, { nullable: true, description: 'What contains it.' })
   parent(@Root() { graph, parentId }: ResourceNode): ResourceNode | Promise<ResourceNode> | null {
-    return parentId === null ? null : loadResource(graph, parentId);
+    return parentId === null ? null : getResource(graph, parentId);
   }
 
   @FieldResolver(() => [Resource], { description: 'Its containers, from the parent outward.' })

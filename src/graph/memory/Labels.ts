@@ -6,6 +6,11 @@ import { toIds } from '../walks/readPairs';
 /** A URI and a name that take more than this together are left to Postgres. */
 const MOST_BYTES = 400;
 
+interface Label {
+  uri: string;
+  name: string;
+}
+
 /** The labels of some resources, end to end. Each is a URI, a zero and a name, or empty if too long. */
 export interface LabelBytes {
   ids: Int32Array;
@@ -36,7 +41,7 @@ export class Labels {
     /** The label of an id runs from its offset to the next id's. */
     private readonly offsets: Uint32Array,
     private readonly bytes: Buffer,
-    private readonly patched: ReadonlyMap<number, string>,
+    private readonly patched: ReadonlyMap<number, Label | undefined>,
   ) {}
 
   static of(parts: LabelBytes[], highestId: number): Labels {
@@ -52,10 +57,10 @@ export class Labels {
   }
 
   /** Undefined for a long one. Do not ask for a field, which may have a label from before it was one. */
-  get(id: number): { uri: string; name: string } | undefined {
-    const label = this.patched.get(id) ?? this.packed(id);
-    const cut = label.indexOf('\0');
-    return cut < 0 ? undefined : { uri: label.slice(0, cut), name: label.slice(cut + 1) };
+  get(id: number): Label | undefined {
+    const { offsets, bytes, patched } = this;
+    if (patched.size > 0 && patched.has(id)) return patched.get(id);
+    return id + 1 < offsets.length ? decode(bytes, offsets[id], offsets[id + 1]) : undefined;
   }
 
   /** Returns a copy in which some resources are added or changed. */
@@ -63,12 +68,15 @@ export class Labels {
     if (ids.length === 0) return this;
     const patched = new Map(this.patched);
     let end = 0;
-    ids.forEach((id, i) => patched.set(id, bytes.toString('utf8', end, (end += lengths[i]))));
+    ids.forEach((id, i) => patched.set(id, decode(bytes, end, (end += lengths[i]))));
     return new Labels(this.offsets, this.bytes, patched);
   }
+}
 
-  private packed(id: number): string {
-    const { offsets, bytes } = this;
-    return id + 1 < offsets.length ? bytes.toString('utf8', offsets[id], offsets[id + 1]) : '';
-  }
+/** In two parts, since slices of one string are slower to count and to write out. */
+function decode(bytes: Buffer, start: number, end: number): Label | undefined {
+  if (start === end) return undefined;
+  let cut = end - 1;
+  while (bytes[cut] !== 0) cut--;
+  return { uri: bytes.toString('utf8', start, cut), name: bytes.toString('utf8', cut + 1, end) };
 }

@@ -1,7 +1,7 @@
 import type { GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap, type Page, type PageInfo } from '../paging';
 import type { Statistics, StatisticsRequest } from '../search/statistics';
-import { lazyResources, loadResource, type ResourceNode } from './ResourceNode';
+import { getResource, type LazyResource, lazyResources, type ResourceNode } from './ResourceNode';
 
 export interface ResourceList {
   totalCount: Lazy<number>;
@@ -42,7 +42,7 @@ export interface Connection<Facts> {
   totalCount: number;
   pageInfo: PageInfo;
   nodes: LazyList<ResourceNode>;
-  edges: LazyList<Facts & { cursor: () => string; node: Lazy<ResourceNode> }>;
+  edges: LazyList<Facts & { cursor: () => string; node: LazyResource }>;
 }
 
 export function toConnection<Facts extends { id: number }>(
@@ -58,7 +58,7 @@ export function toConnection<Facts extends { id: number }>(
       // Several times faster than a spread that more properties follow.
       Object.assign({}, item, {
         cursor: () => cursorOf(item),
-        node: () => loadResource(graph, item.id),
+        node: () => getResource(graph, item.id),
       }),
     ),
   };

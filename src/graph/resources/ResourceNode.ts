@@ -1,6 +1,6 @@
 import { sql } from '../../db/sql';
 import { idArray } from '../../model/IdSet';
-import { BYTES, sizeOf } from '../Budget';
+import { BYTES } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
 import type { Lazy, LazyList } from '../paging';
 import { readByColumn } from '../readByColumn';
@@ -34,6 +34,8 @@ export const NODE_FIELDS = {
   observed: true,
 } as const;
 
+export type LazyResource = () => ResourceNode | Promise<ResourceNode>;
+
 export type NodeRow = Omit<ResourceNode, 'graph'>;
 
 /** Completes rows, and spares the request from loading them again. */
@@ -47,14 +49,23 @@ export function toNodes<Row extends NodeRow>(
   return nodes;
 }
 
-/** Without a promise if it is at hand. Promises would take most of the time of a long list. */
-export function loadResource(graph: GraphReader, id: number): ResourceNode | Promise<ResourceNode> {
-  return recall(graph, id) ?? (load(graph, id) as Promise<ResourceNode>);
+export function loadResource(graph: GraphReader, id: number): Promise<ResourceNode> {
+  return load(graph, id) as Promise<ResourceNode>;
 }
 
-export function loadResources(graph: GraphReader, ids: number[]): ResourceNode[] | Promise<ResourceNode[]> {
+/** The same, without a promise if it is at hand. It is for the items of long lists. */
+export function getResource(graph: GraphReader, id: number): ResourceNode | Promise<ResourceNode> {
+  return recall(graph, id) ?? loadResource(graph, id);
+}
+
+export function loadResources(
+  graph: GraphReader,
+  ids: number[],
+): ResourceNode[] | Promise<ResourceNode[]> {
   const nodes = ids.map((id) => recall(graph, id));
-  return nodes.every((it) => it !== undefined) ? nodes : (load(graph, ids) as Promise<ResourceNode[]>);
+  return nodes.every((it) => it !== undefined)
+    ? nodes
+    : (load(graph, ids) as Promise<ResourceNode[]>);
 }
 
 export function lazyResources(
@@ -96,7 +107,7 @@ function recall(graph: GraphReader, id: number): ResourceNode | undefined {
   const label = isField ? undefined : index.labels.get(id);
   if (!label) return undefined;
   const { uri, name } = label;
-  graph.budget.hold(6 * BYTES.comma + sizeOf(uri) + sizeOf(name) + type.length);
+  graph.budget.hold(6 * BYTES.comma + 2 * (uri.length + name.length));
   const parentId = index.hierarchy.parentOf(id) || null;
   const node = { id, uri, type, name, parentId, observed, graph };
   graph.resources.set(id, node);

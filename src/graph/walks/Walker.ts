@@ -69,6 +69,12 @@ export class Walker {
    * It goes from the deepest level up, and keeps only the hops on these paths. Returns their number.
    */
   async trace({ starts, levels }: Reach, ends: Hop[]): Promise<number> {
+    // The usual walk, of one hop, needs no maps.
+    if (starts.length === 1 && ends.every(({ depth }) => depth === 1)) {
+      const start = { id: starts[0], depth: 0 };
+      for (const hop of ends) [hop.previous, hop.first] = [start, hop];
+      return ends.length > 0 ? ends.length + 1 : 0;
+    }
     const byDepth: Map<number, Hop>[] = [];
     for (const hop of ends) (byDepth[hop.depth] ??= new Map()).set(hop.id, hop);
     for (let depth = byDepth.length - 1; depth > 0; depth--) {

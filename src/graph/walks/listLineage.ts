@@ -5,7 +5,13 @@ import { batched, type GraphReader } from '../GraphReader';
 import { type Lazy, type LazyList, lazyMap, Pager, type PageRequest } from '../paging';
 import { filterResources, type ResourceFilter } from '../resources/filterResources';
 import type { Connection } from '../resources/ResourceList';
-import { lazyResources, loadResource, type ResourceNode } from '../resources/ResourceNode';
+import {
+  getResource,
+  type LazyResource,
+  lazyResources,
+  loadResource,
+  type ResourceNode,
+} from '../resources/ResourceNode';
 import { parseDepth, type Route } from './Adjacency';
 import { type HopDetails, hopDetails } from './hopDetails';
 import { loadAdjacency } from './loadAdjacency';
@@ -17,7 +23,7 @@ export type LineageList = Connection<LineageEdge>;
 
 export interface LineageEdge extends HopDetails {
   depth: number;
-  node: Lazy<ResourceNode>;
+  node: LazyResource;
   path: LazyList<ResourceNode>;
   firstHop: Lazy<ResourceNode | null>;
   lastHop: Lazy<ResourceNode | null>;
@@ -84,7 +90,7 @@ export function toEdge(graph: GraphReader, { kind, direction }: Route, hop: Hop)
   const [fromId, toId] = direction === 'forward' ? [previous, id] : [id, previous];
   return {
     depth,
-    node: () => loadResource(graph, id),
+    node: () => getResource(graph, id),
     path: lazyPath(graph, hop),
     firstHop: async () => (depth > 1 ? loadResource(graph, hop.first!.id) : null),
     lastHop: async () => (depth > 1 ? loadResource(graph, previous) : null),
