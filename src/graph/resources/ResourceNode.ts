@@ -1,5 +1,6 @@
 import { sql } from '../../db/sql';
 import { idArray } from '../../model/IdSet';
+import { BYTES } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
 import type { Lazy, LazyList } from '../paging';
 import { readByColumn } from '../readByColumn';
@@ -33,6 +34,8 @@ export const NODE_FIELDS = {
   observed: true,
 } as const;
 
+export type LazyResource = () => ResourceNode | Promise<ResourceNode>;
+
 export type NodeRow = Omit<ResourceNode, 'graph'>;
 
 /** Completes rows, and spares the request from loading them again. */
@@ -50,8 +53,19 @@ export function loadResource(graph: GraphReader, id: number): Promise<ResourceNo
   return load(graph, id) as Promise<ResourceNode>;
 }
 
-export function loadResources(graph: GraphReader, ids: number[]): Promise<ResourceNode[]> {
-  return load(graph, ids) as Promise<ResourceNode[]>;
+/** The same, without a promise if it is at hand. It is for the items of long lists. */
+export function getResource(graph: GraphReader, id: number): ResourceNode | Promise<ResourceNode> {
+  return recall(graph, id) ?? loadResource(graph, id);
+}
+
+export function loadResources(
+  graph: GraphReader,
+  ids: number[],
+): ResourceNode[] | Promise<ResourceNode[]> {
+  const nodes = ids.map((id) => recall(graph, id));
+  return nodes.every((it) => it !== undefined)
+    ? nodes
+    : (load(graph, ids) as Promise<ResourceNode[]>);
 }
 
 export function lazyResources(
@@ -69,9 +83,10 @@ export function lazyResources(
 const load = batched(
   async (graph, keys: (number | number[])[]) => {
     const known = graph.resources;
+    if (!graph.asOf) await graph.session.index();
     const missing = new Set<number>();
     for (const key of keys) {
-      for (const id of Array.isArray(key) ? key : [key]) if (!known.has(id)) missing.add(id);
+      for (const id of Array.isArray(key) ? key : [key]) if (!recall(graph, id)) missing.add(id);
     }
     const ids = [...missing];
     for (let start = 0; start < ids.length; start += IDS_PER_READ) {
@@ -82,6 +97,22 @@ const load = batched(
   },
   { cache: false, batchScheduleFn: (dispatch) => setImmediate(dispatch) },
 );
+
+/** A resource that the view has read already, or whose label the adjacency index holds. */
+function recall(graph: GraphReader, id: number): ResourceNode | undefined {
+  const known = graph.resources.get(id);
+  const index = graph.session.indexAtHand;
+  if (known || !index || graph.asOf) return known;
+  const { type, observed, isField } = index.hierarchy.traitsOf(id);
+  const label = isField ? undefined : index.labels.get(id);
+  if (!label) return undefined;
+  const { uri, name } = label;
+  graph.budget.hold(6 * BYTES.comma + 2 * (uri.length + name.length));
+  const parentId = index.hierarchy.parentOf(id) || null;
+  const node = { id, uri, type, name, parentId, observed, graph };
+  graph.resources.set(id, node);
+  return node;
+}
 
 /** Keeps each reply small. */
 const IDS_PER_READ = 5_000;
