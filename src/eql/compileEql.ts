@@ -89,7 +89,8 @@ function findLeader(conjuncts: Expression[], { reached }: GraphView): Relational
     .sort((a, b) => sizeOf(a) - sizeOf(b))[0];
 }
 
-function idSet(set: Relational, view: GraphView): Sql {
+/** Selects the ids that a test is true of. */
+export function idSet(set: Relational, view: GraphView): Sql {
   const reached = view.reached?.get(set);
   if (reached) return selectIds(reached);
   if (set.kind === 'or') {

@@ -26,7 +26,7 @@ ALTER TABLE "run_addition"
 ALTER TABLE "staged_batch"
     ADD COLUMN "parents" TEXT[] COLLATE "C",
     ADD COLUMN "fingerprints" UUID[],
-    ADD COLUMN "lines" BYTEA,
+    ADD COLUMN "lines" TEXT,
     ADD COLUMN "line_positions" INTEGER[],
     ADD COLUMN "line_fingerprints" UUID[],
     ADD COLUMN "line_resource_ids" INTEGER[],

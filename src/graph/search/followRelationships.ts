@@ -1,10 +1,11 @@
 import { Mutex } from 'async-mutex';
 import { sql } from '../../db/sql';
-import { compileEql, isIndexed } from '../../eql/compileEql';
+import { compileEql, idSet, isIndexed } from '../../eql/compileEql';
 import { isTransitive } from '../../eql/relationships';
-import { type Expression, partsOf, type RelationshipTest } from '../../eql/tree';
+import { conjunctsOf, type Expression, partsOf, type RelationshipTest } from '../../eql/tree';
 import type { GraphView } from '../../model/GraphView';
 import { isDense, selectIds } from '../../model/IdSet';
+import { parseTime } from '../../model/parse';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { indexedLinks } from '../memory/indexedLinks';
@@ -20,23 +21,52 @@ import { Walker } from '../walks/Walker';
 const queues = new WeakMap<ReadSession, Mutex>();
 
 /**
- * Works out those relationship tests of a query whose links are in memory, from the inside outward.
- * Returns a view that knows them.
+ * Works out the relationship tests of a query from the inside outward, if the adjacency index is at
+ * hand. Returns a view that knows them.
  */
 export async function followRelationships(
   graph: GraphReader,
   expression: Expression,
   given: GraphView,
 ): Promise<GraphView> {
+  const tests = partsOf(expression).filter((it) => it.kind === 'related');
+  const index = tests.length > 0 && !graph.asOf && (await graph.session.index());
+  if (!index) return given;
   const queue = queues.get(graph.session) ?? new Mutex();
   queues.set(graph.session, queue);
   const reached = new Map<Expression, Int32Array>();
   const view = { ...given, reached };
-  for (const part of partsOf(expression).reverse()) {
-    const links = part.kind === 'related' && (await indexedLinks(graph, part.relationship));
-    if (links) reached.set(part, await queue.runExclusive(() => follow(graph, part, links, view)));
+  const wantedTypes = findWantedTypes(expression);
+  for (const test of tests.reverse()) {
+    await queue.runExclusive(async () => {
+      graph.deadline.check();
+      const links = await indexedLinks(graph, test.relationship);
+      const all = await (links
+        ? follow(graph, test, links, view)
+        : readIds(graph, idSet(test, view)));
+      const types = wantedTypes.get(test);
+      const ids = types ? all.filter((id) => types.has(index.hierarchy.traitsOf(id).type)) : all;
+      // A statement takes them as a list, or as a bit for each id of the graph.
+      graph.budget.hold(ids.length * BYTES.comma + (index.hierarchy.size >> 3));
+      reached.set(test, ids.toSorted());
+    });
   }
   return view;
+}
+
+/** For a test that stands beside one of the type, those types. Postgres is then spared the others. */
+function findWantedTypes(expression: Expression): Map<Expression, Set<unknown>> {
+  const wanted = new Map<Expression, Set<unknown>>();
+  for (const conjuncts of partsOf(expression).map(conjunctsOf)) {
+    for (const it of conjuncts) {
+      if (it.kind !== 'among' || it.negated || it.property.path.join() !== 'type') continue;
+      // Text that is a time equals other spellings of that time too.
+      if (it.values.some((value) => parseTime(String(value)))) continue;
+      const types = new Set(it.values);
+      if (conjuncts.length > 1) for (const other of conjuncts) wanted.set(other, types);
+    }
+  }
+  return wanted;
 }
 
 /** Postgres finds where a test starts, and a walk what it is true of. */
@@ -46,15 +76,11 @@ async function follow(
   links: Adjacency,
   view: GraphView,
 ): Promise<Int32Array> {
-  graph.deadline.check();
   // Only what has such a link can be a start, and most resources have none.
   const nears = isIndexed(test) ? undefined : links.nears?.();
   const among = nears && !isDense(nears) ? selectIds(nears) : undefined;
   const { from, where } = compileEql(test, view, among);
   const starts = await readIds(graph, sql`SELECT id FROM ${from} AS resource WHERE ${where}`);
   const walker = new Walker(links, graph.deadline);
-  const { ids } = await walker.walk([...starts], isTransitive(relationship) ? hops : 1);
-  // A statement takes them as a list, or as a bit for each id of the graph.
-  graph.budget.hold(ids.length * BYTES.comma + (links.size >> 3));
-  return ids.toSorted();
+  return (await walker.walk([...starts], isTransitive(relationship) ? hops : 1)).ids;
 }

@@ -33,6 +33,8 @@ export interface Plan extends Unpacked {
   outgoing: Sql;
   /** Selects the resources whose merged properties the changed and removed claims may alter. */
   affected: Sql;
+  /** The same, but perhaps without the lone ones, of which nothing is stored. */
+  affectedStored: Sql;
   /** The edges to open, and those to close. A hidden one has no `opened_revision`. */
   opening: Rows;
   closing: Rows;
@@ -66,7 +68,7 @@ export async function planChanges(
   return {
     ...claims,
     retirement,
-    affected: await planAffected(tx, claims),
+    ...(await planAffected(tx, claims)),
     ...(await planEdges(tx, claims)),
     usage: await planUsage(tx, claims),
   };
@@ -128,6 +130,11 @@ function planChanged(tx: Transaction, { sent, sentChanges }: Unpacked, named: Ro
 function planRemoved(tx: Transaction, { sent }: Unpacked, retirement: Retirement): Promise<Rows> {
   const { scopeIds, unseenSince } = retirement;
   const unseen = sql`AND greatest(seen_at, scope.snapshot_at) < ${unseenSince}`;
+  // Counting is several times quicker than comparing, and most snapshots retire nothing.
+  const lacksAny = sql`EXISTS (
+    SELECT FROM observation WHERE scope_id = ANY(${scopeIds})
+    OFFSET (SELECT count(*) FROM ${sent} AS sent
+            WHERE scope_id = ANY(${scopeIds}) AND hash IS NOT NULL AND stored_hash IS NOT NULL))`;
   return keepRows(
     tx,
     scopeIds.length && scopeIds.length + sent.count,
@@ -137,7 +144,7 @@ function planRemoved(tx: Transaction, { sent }: Unpacked, retirement: Retirement
         SELECT resource_id, scope_id, scope.source_id, scope.name, scope.origin
         FROM observation JOIN scope ON scope.id = scope_id
         WHERE scope_id = ANY(${scopeIds}) AND scope.id = ANY(${scopeIds})
-          ${unseenSince ? unseen : empty}
+          ${unseenSince ? unseen : empty} ${sent.count > CHECKED_CLAIMS ? sql`AND ${lacksAny}` : empty}
           AND NOT EXISTS (
             SELECT FROM ${sent} AS sent
             WHERE (resource_id, scope_id) = (observation.resource_id, observation.scope_id))
@@ -164,20 +171,24 @@ function planRemoved(tx: Transaction, { sent }: Unpacked, retirement: Retirement
   );
 }
 
-async function planAffected(tx: Transaction, claims: PlannedClaims): Promise<Sql> {
+async function planAffected(
+  tx: Transaction,
+  claims: PlannedClaims,
+): Promise<Pick<Plan, 'affected' | 'affectedStored'>> {
   const { changed, removed, outgoing } = claims;
   const count = changed.count + removed.count;
   if (count > CHECKED_CLAIMS) {
-    return sql`
-      SELECT resource_id FROM ${changed} AS it UNION ALL SELECT resource_id FROM ${removed} AS it`;
+    const all = sql`SELECT resource_id FROM ${removed} AS it UNION ALL SELECT resource_id FROM ${changed} AS it`;
+    return { affected: all, affectedStored: sql`${all} WHERE NOT is_lone` };
   }
   const moving = sql`
     SELECT resource_id, scope_id, properties FROM ${changed} AS changed
     UNION ALL SELECT resource_id, scope_id, properties
     FROM (${outgoing}) AS outgoing JOIN observation USING (resource_id, scope_id)`;
   const unhidden = findUnhidden(CLAIMS, moving, outgoing);
-  const affected = await keepRows(tx, count, 'resource_id int', unhidden);
-  return sql`SELECT resource_id FROM ${affected} AS affected`;
+  const kept = await keepRows(tx, count, 'resource_id int', unhidden);
+  const affected = sql`SELECT resource_id FROM ${kept} AS affected`;
+  return { affected, affectedStored: affected };
 }
 
 /** An edge that is stated again just as it stands is neither closed nor opened. */

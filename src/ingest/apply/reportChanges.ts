@@ -111,7 +111,7 @@ async function reportRepeats(tx: Transaction, plan: Plan, runId: number): Promis
 
 /** A claim that equals the one ranked just before it adds nothing, and is not merged. */
 function compareClaims(tx: Transaction, plan: Plan, sourceId: number): Promise<Rows> {
-  const { changed, removed, outgoing, affected } = plan;
+  const { changed, removed, outgoing, affectedStored } = plan;
   return keepRows(
     tx,
     changed.count + removed.count,
@@ -121,7 +121,7 @@ function compareClaims(tx: Transaction, plan: Plan, sourceId: number): Promise<R
         SELECT resource_id, origin, name, properties, outgoing.scope_id IS NULL AS stays
         FROM observation JOIN scope ON scope.id = scope_id
         LEFT JOIN (${outgoing}) AS outgoing USING (resource_id, scope_id)
-        WHERE (source_id = ${sourceId}) IS TRUE AND resource_id IN (${affected})
+        WHERE (source_id = ${sourceId}) IS TRUE AND resource_id IN (${affectedStored})
       )
       SELECT resource_id,
              merge_claims(properties ORDER BY origin, name) FILTER (WHERE was AND adds) AS before,

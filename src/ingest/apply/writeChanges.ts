@@ -57,7 +57,7 @@ function movedBy({ changed, opening, closing }: Plan, touched: Rows): Rows {
  * loses its last reference.
  */
 function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
-  const { named, removed, outgoing, affected, closing } = plan;
+  const { named, removed, outgoing, affectedStored, closing } = plan;
   const { deletedSourceId = null } = plan.retirement;
   return keepRows(
     tx,
@@ -74,7 +74,7 @@ function findCandidates(tx: Transaction, plan: Plan): Promise<Rows> {
       SELECT id, uri, is_new, true AS certain FROM ${named} AS named WHERE is_new AND NOT is_lone
       UNION ALL
       SELECT id, uri, false, bool_or(certain) FROM (
-        SELECT id, uri, true AS certain FROM resource WHERE id IN (${affected})
+        SELECT id, uri, true AS certain FROM resource WHERE id IN (${affectedStored})
         UNION ALL SELECT id, uri, certain OR retired_at IS NOT NULL
         FROM resource JOIN referred USING (id) WHERE NOT observed
       ) AS known

@@ -3,18 +3,22 @@ import { sql } from '../../db/sql';
 import { fingerprinter } from '../records/fingerprint';
 import type { StoredRules } from '../records/UploadRules';
 import { BatchQueue } from './BatchQueue';
+import { insertPlaces } from './batchStatements';
 import { checkInThread } from './checkInThread';
 import { joinLines, type Lines } from './groupRecords';
-import { type PackedBatch, packPlaces } from './packBatch';
-import { type OpenRun, readOpenRun, requireBatches } from './runState';
+import { findStretches, type Stretch } from './packBatch';
+import { type OpenRun, readOpenRun, requireBatches, runHasEnded } from './runState';
 import { stageBatch } from './stageBatch';
 
 interface PackedLines {
-  /** It counts the records and says where they stood, and holds nothing else. */
-  batch: PackedBatch;
+  length: number;
+  text: string;
   fingerprints: string;
-  bytes: Buffer;
+  stretches: Stretch[];
 }
+
+/** The lines that are due in several batches are checked as one, up to these numbers. */
+const CHECKED_TOGETHER = { lines: 1_000, batches: 20 };
 
 /**
  * Most of a nightly upload is last night's, byte for byte. So its lines are staged unread, one join
@@ -48,22 +52,29 @@ export class UnreadLines {
   }
 
   pack(lines: Lines): PackedLines {
-    return {
-      batch: packPlaces(lines.heads),
-      fingerprints: `{${lines.texts.map(this.fingerprintOf)}}`,
-      // As bytes, since a broken line may hold NUL.
-      bytes: Buffer.from(joinLines(lines)),
-    };
+    const fingerprints = `{${lines.texts.map(this.fingerprintOf)}}`;
+    const stretches = findStretches(lines.heads);
+    return { length: lines.texts.length, text: joinLines(lines), fingerprints, stretches };
   }
 
-  async stage(db: Transaction, { batch, fingerprints, bytes }: PackedLines): Promise<void> {
-    const id = await stageBatch(db, this.run, batch);
-    await db.execute(sql`
-      UPDATE staged_batch SET lines = ${bytes}, line_fingerprints = ${fingerprints},
-        line_positions = ARRAY(SELECT generate_series(0, ${batch.records - 1}::int))
-      WHERE id = ${id} AND run_id = ${this.run.id}`);
-    this.batchIds.push(id);
-    this.lines += batch.records;
+  async stage(
+    db: Transaction,
+    { length, text, fingerprints, stretches }: PackedLines,
+  ): Promise<void> {
+    const place = sql`SELECT * FROM counted`;
+    const [staged] = await db.query<{ id: string }>(sql`
+      WITH counted AS (
+        UPDATE run SET batches = batches + 1, received = received + ${length}
+        WHERE id = ${this.run.id} AND status = 'RUNNING'
+        RETURNING id, received + checks - ${length}
+      ), placed AS (${insertPlaces(place, stretches)})
+      INSERT INTO staged_batch (run_id, first_position, lines, line_fingerprints, line_positions)
+      SELECT *, ${text}, ${fingerprints},
+             ARRAY(SELECT generate_series(0, ${length - 1}::int))
+      FROM counted RETURNING id`);
+    if (!staged) throw runHasEnded(this.run.id);
+    this.batchIds.push(staged.id);
+    this.lines += length;
   }
 
   /** Finds the claim of each unread line, and checks and stages those that have none. */
@@ -72,35 +83,35 @@ export class UnreadLines {
     if (number === this.recognizedAt) return;
     this.recognizedAt = number;
     const { run, rules } = this;
-    const dueIds = await (db instanceof Database
+    const due = await (db instanceof Database
       ? db.transaction((tx) => this.match(tx))
       : this.match(db));
     await BatchQueue.run(async (queue) => {
-      for (const id of dueIds) {
-        const [due] = await db.query<{ lines: Buffer; positions: number[]; first: number }>(sql`
-          SELECT lines, due_positions AS positions, first_position AS first
-          FROM staged_batch WHERE id = ${id} AND run_id = ${run.id}`);
+      for (const ids of groupDue(due)) {
+        const [{ lines, positions }] = await db.query<{
+          lines: string | null;
+          positions: number[];
+        }>(sql`
+          SELECT string_agg(text, E'\\n') AS lines, json_agg(first_position + number - 1) AS positions
+          FROM staged_batch, LATERAL (
+            SELECT * FROM string_to_table(lines, E'\\n') WITH ORDINALITY AS line (text, number)
+            WHERE number - 1 IN (SELECT unnest(due_positions)) OFFSET 0) AS line
+          WHERE id = ANY(${ids}) AND run_id = ${run.id}`);
         // The run has ended or Postgres has crashed, which landing reports.
-        if (!due) return;
-        const { lines, positions, first } = due;
-        const checking = checkInThread({
-          sourceId: run.sourceId,
-          rules,
-          lines: lines.toString(),
-          positions,
-        });
-        await queue.add(checking, (packed) => stageBatch(db, run, packed, first));
+        if (lines === null) return;
+        const checking = checkInThread({ sourceId: run.sourceId, rules, lines, positions });
+        await queue.add(checking, (packed) => stageBatch(db, run, packed, { wasUnread: true }));
       }
     });
   }
 
   /** Returns the batches in which some lines are due to be checked. */
-  private async match(tx: Transaction): Promise<string[]> {
+  private async match(tx: Transaction): Promise<Due[]> {
     await requireBatches(tx, await readOpenRun(tx, this.run.id));
     await tx.execute(sql`SET LOCAL work_mem = '128MB'; SET LOCAL jit = off`);
     const known = sql`FILTER (WHERE resource_id IS NOT NULL)`;
     // The series tells the planner the length of a batch.
-    const rows = await tx.query<{ id: string }>(sql`
+    return tx.query(sql`
       WITH matched AS (
         SELECT staged_batch.id, array_agg(position) ${known} AS positions,
                array_agg(fingerprint) ${known} AS fingerprints,
@@ -120,7 +131,23 @@ export class UnreadLines {
           = (matched.positions, matched.fingerprints, resource_ids, matched.scope_ids, due)
         FROM matched WHERE staged_batch.id = matched.id
       )
-      SELECT id FROM matched WHERE due IS NOT NULL ORDER BY id`);
-    return rows.map(({ id }) => id);
+      SELECT id, cardinality(due) AS lines FROM matched WHERE due IS NOT NULL ORDER BY id`);
   }
+}
+
+interface Due {
+  id: string;
+  lines: number;
+}
+
+function* groupDue(batches: Due[]): Generator<string[]> {
+  let [ids, lines]: [string[], number] = [[], 0];
+  for (const batch of batches) {
+    ids.push(batch.id);
+    lines += batch.lines;
+    if (lines < CHECKED_TOGETHER.lines && ids.length < CHECKED_TOGETHER.batches) continue;
+    yield ids;
+    [ids, lines] = [[], 0];
+  }
+  if (ids.length > 0) yield ids;
 }

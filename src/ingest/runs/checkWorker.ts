@@ -10,7 +10,7 @@ export interface CheckTask {
   rules: StoredRules;
   /** As `joinLines` gives them. */
   lines: string;
-  /** Only these of them. */
+  /** Where they stand in their run, if they have been numbered already. */
   positions?: number[];
 }
 
@@ -24,14 +24,12 @@ const checkers = new LRUCache<string, RecordChecker>({
 export function checkLines({ sourceId, rules, lines, positions }: CheckTask): PackedBatch {
   const checker = checkers.memo(JSON.stringify(rules));
   const fingerprintOf = fingerprinter(sourceId, rules);
-  const { texts, heads } = splitLines(lines);
-  const records = (positions ?? [...heads.keys()]).map((position) => {
-    const json = texts[position];
-    const checked = checker.checkIncoming(Object.assign(heads[position], json && { json }));
+  const records = splitLines(lines).map((record) => {
+    const checked = checker.checkIncoming(record);
     const { claim, sent, problems } = checked;
     // A line that is recognised is not read, so the report must have nothing to say of it.
     if (claim && problems.length === 0 && sent!.spelling === sent!.uri) {
-      claim.fingerprint = fingerprintOf(json);
+      claim.fingerprint = fingerprintOf(record.json!);
     }
     return checked;
   });

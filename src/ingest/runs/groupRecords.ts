@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { contentOf } from '../../model/parse';
 import type { IncomingRecord } from '../../model/records';
 import type { CheckedRecord, RecordChecker } from '../records/RecordChecker';
 
@@ -33,7 +34,11 @@ export async function* groupRecords(
   };
 
   for await (const record of records) {
-    const { json, fault, faultCode, file, line, item } = record;
+    // Postgres cannot hold NUL, and no JSON has one.
+    const { json, fault } = record.json?.includes('\0')
+      ? (contentOf(record) as IncomingRecord)
+      : record;
+    const { faultCode, file, line, item } = record;
     const isLine = ++count > RECORDS_CHECKED_HERE && (fault ? checked.length === 0 : !!json);
     if (isLine ? checked.length > 0 : lines.texts.length > 0) yield take();
     if (isLine) {
@@ -55,12 +60,16 @@ function weigh({ claim, check }: CheckedRecord): number {
   return claim ? claim.body.length + 100 * claim.edges.length : 0;
 }
 
-/** As one string, which is far cheaper to pass to a thread or to Postgres than a list. */
+/** As one string with a line for each, which is far cheaper to pass to a thread or to Postgres than a list. */
 export function joinLines({ texts, heads }: Lines): string {
-  return `${JSON.stringify(heads)}\n${texts.join('\n')}`;
+  return texts.map((text, index) => `${JSON.stringify(heads[index])}\t${text}`).join('\n');
 }
 
-export function splitLines(joined: string): Lines {
-  const [heads, ...texts] = joined.split('\n');
-  return { texts, heads: JSON.parse(heads) };
+export function splitLines(joined: string): IncomingRecord[] {
+  return joined.split('\n').map((line) => {
+    const tab = line.indexOf('\t');
+    const record: IncomingRecord = JSON.parse(line.slice(0, tab));
+    if (!record.fault) record.json = line.slice(tab + 1);
+    return record;
+  });
 }

@@ -32,7 +32,7 @@ export interface StagedClaim {
   claim?: Claim;
 }
 
-/** `positions` are given for records from a batch of lines, whose places are staged already. */
+/** `positions` are given for lines that were staged unread, and so have their numbers and places. */
 export function packBatch(records: CheckedRecord[], positions?: number[]): PackedBatch {
   const claims = records
     .map((it, index) => claimOf(it, positions?.[index] ?? index))
@@ -60,11 +60,6 @@ export function packBatch(records: CheckedRecord[], positions?: number[]): Packe
     if (unknownType !== undefined) batch.unknownTypes.push(unknownType);
   });
   return batch;
-}
-
-/** A batch that only counts some records, and says where they stood. */
-export function packPlaces(places: Place[]): PackedBatch {
-  return { ...packBatch([]), records: places.length, stretches: findStretches(places) };
 }
 
 function claimOf(
@@ -144,7 +139,7 @@ export interface Stretch {
   shifts: number[];
 }
 
-function findStretches(places: (Place | undefined)[]): Stretch[] {
+export function findStretches(places: (Place | undefined)[]): Stretch[] {
   const stretches: Stretch[] = [];
   let last: Stretch | undefined;
   for (const [index, place] of places.entries()) {

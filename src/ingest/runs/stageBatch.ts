@@ -8,14 +8,14 @@ import { ensureScopes } from './scopes';
 
 /**
  * Stores checked records, their problems and their places, in one statement that also numbers them.
- * Lines that were numbered while they were unread have their `firstPosition`. Returns the batch's id.
+ * Lines that were staged unread have been counted, and their positions are those in the run.
  */
 export async function stageBatch(
   db: Transaction,
   run: OpenRun,
   batch: PackedBatch,
-  firstPosition?: number,
-): Promise<string> {
+  { wasUnread = false } = {},
+): Promise<void> {
   const { sourceId } = run;
   const ids = await ensureScopes(
     db,
@@ -25,9 +25,9 @@ export async function stageBatch(
   const checks = await placeChecks(db, sourceId, batch);
   const validChecks = checks.filter((it) => it.valid).length;
 
-  const added = firstPosition === undefined ? batch.records : 0;
+  const added = wasUnread ? 0 : batch.records;
   const place = sql`SELECT * FROM counted`;
-  const [staged] = await db.query<{ id: string }>(sql`
+  const staged = await db.execute(sql`
     WITH counted AS (
       UPDATE run SET
         batches = batches + 1,
@@ -38,12 +38,11 @@ export async function stageBatch(
           SELECT DISTINCT unnest(unknown_types || ${batch.unknownTypes}::text[])
           ORDER BY 1 LIMIT ${limits.unknownTypes})
       WHERE id = ${run.id} AND status = 'RUNNING'
-      RETURNING id, coalesce(${firstPosition ?? null}, received + checks - ${added})
+      RETURNING id, ${wasUnread ? sql`0` : sql`received + checks - ${added}`}
     ), reported AS (${insertProblems(place, batch.problems)}),
     placed AS (${insertPlaces(place, batch.stretches)})
-    ${insertBatch(place, batch.claims, scopeIds, batch.usage, checks)} RETURNING id`);
-  if (!staged) throw runHasEnded(run.id);
-  return staged.id;
+    ${insertBatch(place, batch.claims, scopeIds, batch.usage, checks)}`);
+  if (staged === 0) throw runHasEnded(run.id);
 }
 
 async function placeChecks(

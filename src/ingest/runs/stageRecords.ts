@@ -33,7 +33,7 @@ export async function stageRecords(
         continue;
       }
       if (mayAsk) [unread, mayAsk] = [await UnreadLines.ifAnyAreKnown(db, run, rules), false];
-      if (unread) await queue.add(unread.pack(batch), (packed) => unread!.stage(db, packed));
+      if (unread) await queue.add(unread.pack(batch), (lines) => unread!.stage(db, lines));
       else {
         const checking = checkInThread({ sourceId: run.sourceId, rules, lines: joinLines(batch) });
         await queue.add(checking, (packed) => stageBatch(db, run, packed));
