@@ -14,12 +14,22 @@ export function compilePropertyTest(test: PropertyTest, view: GraphView): Sql {
     case 'present':
       return 'column' in location ? sql`true` : someJson(location, '.type() ? (@ != "null")');
     case 'among':
-      return among(test, location);
+      return isTagged(test) ? hasTag(test) : among(test, location);
     case 'order':
       return order(test, location, view);
     case 'match':
       return match(test, location);
   }
+}
+
+/** Whether a test asks for one of some tags, which an index finds. Text that is a time has other spellings. */
+export function isTagged({ property, values, negated }: Test<'among'>): boolean {
+  const isPlain = (value: Literal): boolean => typeof value === 'string' && !parseTime(value);
+  return property.path.join() === 'tags' && !negated && values.every(isPlain);
+}
+
+function hasTag({ values }: Test<'among'>): Sql {
+  return sql`(resource.properties ? 'tags' AND resource.properties -> 'tags' ?| ${values}::text[])`;
 }
 
 function among({ property, values, negated }: Test<'among'>, location: Location): Sql {

@@ -4,7 +4,11 @@ import { sql, type Sql } from './sql';
 
 // How the derived properties are worked out. Each gives JSON, for a row named `resource`.
 
-export type Derivation = (view: GraphView) => Sql;
+export interface Derivation {
+  (view: GraphView): Sql;
+  /** For a count of usage: selects the id and the count of all that have any. */
+  totals?(view: GraphView): Sql;
+}
 
 export const firstObserved: Derivation = () => inUtc(sql`resource.first_observed`);
 
@@ -25,11 +29,18 @@ export const deprecated = (): Sql =>
 export const lastUsed: Derivation = (view) => inUtc(overUsage(sql`max(at)`, view));
 
 export function uses(days: number): Derivation {
-  return (view) => sql`to_jsonb(${overUsage(sql`coalesce(sum(count), 0)`, view, days)})`;
+  return countOfUsage(sql`coalesce(sum(count), 0)`, days);
 }
 
 export function users(days: number): Derivation {
-  return (view) => sql`to_jsonb(${overUsage(sql`count(DISTINCT user_id)`, view, days)})`;
+  return countOfUsage(sql`count(DISTINCT user_id)`, days);
+}
+
+function countOfUsage(count: Sql, days: number): Derivation {
+  return Object.assign((view: GraphView) => sql`to_jsonb(${overUsage(count, view, days)})`, {
+    totals: (view: GraphView) =>
+      sql`SELECT resource_id, ${count} FROM usage WHERE ${view.usageWithin(days)} GROUP BY resource_id`,
+  });
 }
 
 /** A figure that only Power BI's reports, dashboards and models have. */

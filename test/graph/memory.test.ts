@@ -143,7 +143,7 @@ describe('among thousands of resources', () => {
   const tables = Array.from({ length: 130 }, (_, i) => [
     table(tableUri(i), ...(i > 0 ? [tableUri(i >> 1)] : [])),
     ...Array.from({ length: 20 }, (_, j) =>
-      column(tableUri(i), `${WORDS[j % 6]}${'_x'.repeat(j)}`),
+      column(tableUri(i), j < 6 ? `c${j}` : `${WORDS[j % 6]}${'_x'.repeat(j)}`),
     ),
   ]).flat();
   const SEARCH = `query ($search: String, $types: [String!], $merged: Boolean, $first: Int, $after: String) {
@@ -167,7 +167,7 @@ describe('among thousands of resources', () => {
       expect(resources.totalCount).toBeGreaterThan(100);
       await expectSame(SEARCH, { search, first: 20, after: resources.pageInfo.endCursor });
     }
-    await expectSame(SEARCH, { search: 'lake', first: 1_100 });
+    for (const first of [300, 1_100]) await expectSame(SEARCH, { search: 'column', first });
     await expectSame(SEARCH, { search: 'lake', first: 20, types: ['table'] });
     await expectSame(SEARCH, { search: 'lake', first: 20, merged: true });
     await expectSame(SEARCH, { search: 'refund_12', first: 20 });
@@ -199,11 +199,43 @@ describe('among thousands of resources', () => {
     });
   });
 
+  test('the most used come first, with those whose source sends a count of its own', async () => {
+    const columns = tables.filter(({ properties }) => properties.type === 'column').slice(0, 1_200);
+    const usage = columns.map(({ uri }, i) => ({
+      user: 'u',
+      resource: uri,
+      at: new Date(),
+      count: 1 + i,
+    }));
+    const own = [
+      observe('own.count', 'column', { uses_30d: 1_198.5 }),
+      observe('own.text', 'column', { uses_30d: 'many' }),
+    ];
+    await onBoth(async (server) => {
+      await server.recordUsage('log', usage);
+      await server.upload('own', own, { settings: { openProperties: true } });
+    });
+    const mostUsed = async (first: number) => {
+      const { resources } = await indexed.query(`{ resources(types: ["column"], first: ${first},
+        orderBy: { property: "uses_30d", descending: true }) { nodes { uri } } }`);
+      return resources.nodes.map(({ uri }) => uri);
+    };
+    const expected = [
+      'own.text',
+      ...columns
+        .map(({ uri }) => uri)
+        .reverse()
+        .toSpliced(2, 0, 'own.count'),
+    ];
+    expect(await mostUsed(5)).toEqual(expected.slice(0, 5));
+    expect(await mostUsed(1_100)).toEqual(expected.slice(0, 1_100));
+  });
+
   test('a relationship test or a filter that passes most of them gives the same', async () => {
     const { many, impact } = await expectSame(`{
-      many: resources(eql: "has parent(uri ~ '^lake') and name > 'h'", first: 5) { totalCount nodes { uri } }
+      many: resources(eql: "has parent(uri ~ '^lake') and name > 'c1'", first: 5) { totalCount nodes { uri } }
       few: resources(eql: "uri ~ '^lake' and not has parent(type = 'table')", first: 5) { totalCount }
-      impact(uris: ["${tableUri(0)}"]) { affected(eql: "name = 'order'") { totalCount } } }`);
+      impact(uris: ["${tableUri(0)}"]) { affected(eql: "name = 'c0'") { totalCount } } }`);
     expect(many.totalCount).toBeGreaterThan(2_000);
     expect(impact.affected.totalCount).toBe(130);
   });

@@ -1,6 +1,9 @@
 -- Each server finds words in its memory.
 DROP INDEX "resource_words_idx";
 
+-- schema.prisma cannot describe an index on an expression.
+CREATE INDEX "resource_tags_idx" ON "resource" USING GIN (("properties" -> 'tags')) WHERE properties ? 'tags';
+
 ALTER TABLE "resource" ADD COLUMN "changed_revision" INTEGER;
 CREATE INDEX "resource_changed_revision_idx" ON "resource"("changed_revision") WHERE changed_revision IS NOT NULL;
 

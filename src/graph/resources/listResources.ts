@@ -14,6 +14,8 @@ import { Matches, type Question } from '../search/Matches';
 import { filterHits, HIT_RANK, hitsOf, shownResources } from '../search/mergeHits';
 import { BY_URI, Ordering, sortKeys } from '../search/Ordering';
 import { DEPENDENT_COUNT, readEql, readProperty, viewFor } from '../search/readEql';
+import type { Shortlist } from '../search/Shortlist';
+import { shortlistByUse } from '../search/shortlistByUse';
 import { measure, type Statistics, summarize, wholeStatistics } from '../search/statistics';
 import { resourcesIn, viewOf } from '../timeframe';
 import { hasType, readTypes, type ResourceFilter } from './filterResources';
@@ -49,11 +51,11 @@ export async function listResources(
   const search = text?.trim()
     ? await graph.session.inTurn(() => compileSearch(graph, text))
     : undefined;
-  const select = async (by?: Search): Promise<Sql> => {
-    const found = await (merged ? selectHits : selectMatches)(graph, request, by);
+  const select = async (candidates?: Sql): Promise<Sql> => {
+    const found = await (merged ? selectHits : selectMatches)(graph, request, search, candidates);
     return narrow(graph, found, request.having ?? []);
   };
-  const source = await select(search);
+  const source = await select(search?.hits?.candidates);
   const isFiltered = Boolean(request.eql?.trim() || merged || request.having?.length);
   const matches = new Matches(graph, source, isFiltered || Boolean(search));
   const among = sql`SELECT id ${source}`;
@@ -65,18 +67,21 @@ export async function listResources(
   ];
   const ordering = new Ordering(keys, [orderBy, Boolean(search)]);
   const pageRows = pageQuestion(ordering, request);
-  /** The page, if it is sure to lie among the few that could rank best. */
-  const pageOfBest = async (): Promise<ListedResource[] | undefined> => {
-    for (const { candidates, worstRank } of search?.hits?.shortlists() ?? []) {
-      const few = await select({ ...search!, candidates });
-      const rows = await new Matches(graph, few, true).ask<ListedResource[]>(pageRows);
-      if (rows.length > request.first && Number(rows.at(-1)!.position[0]) <= worstRank) return rows;
+  const shortlists = async (): Promise<AsyncIterable<Shortlist> | []> => {
+    if (orderBy.length === 0) return search?.hits?.shortlists() ?? [];
+    const isBroad = !search && !isFiltered && !request.ids;
+    return isBroad ? shortlistByUse(graph, orderBy[0], await hasType(graph, request)) : [];
+  };
+  const readPage = async (): Promise<ListedResource[]> => {
+    for await (const { candidates, covers } of await shortlists()) {
+      const few = new Matches(graph, await select(candidates), true);
+      const rows = await few.ask<ListedResource[]>(pageRows);
+      if (rows.length > request.first && covers(rows.at(-1)!.position)) return rows;
     }
-    return undefined;
+    return matches.ask(pageRows);
   };
   const page = once(async (): Promise<Page<ListedResource>> => {
-    const best = orderBy.length === 0 ? await pageOfBest() : undefined;
-    const rows = best ?? (await matches.ask<ListedResource[]>(pageRows));
+    const rows = await readPage();
     graph.budget.load(rows.length);
     return ordering.pager.cut(toNodes(graph, rows), request, ({ position }) => position);
   });
@@ -109,11 +114,12 @@ const TOTAL: Question = { answer: sql`SELECT count(*)::int FROM match` };
 
 const TRUE: Expression = { kind: 'constant', value: true };
 
-/** Returns FROM and WHERE, for rows named `resource`. */
+/** Returns FROM and WHERE, for rows named `resource`. `candidates` selects the only ids to test. */
 async function selectMatches(
   graph: GraphReader,
   request: ListRequest,
   search?: Search,
+  candidates?: Sql,
 ): Promise<Sql> {
   const expression = (await readEql(graph, request.eql)) ?? TRUE;
   const listed = sql`
@@ -121,7 +127,7 @@ async function selectMatches(
     AND ${await hasType(graph, request)} AND ${search?.matches ?? sql`true`}
     AND ${hasId(request)}`;
   const select = (query: Expression, view: GraphView): Sql => {
-    const { from, where } = compileEql(query, view, search?.candidates);
+    const { from, where } = compileEql(query, view, candidates);
     return sql`FROM ${from} AS resource WHERE ${listed} AND ${where}`;
   };
   // Dependents are counted only for what the rest of the query lets through.
@@ -131,11 +137,16 @@ async function selectMatches(
 }
 
 /** The same for merged results. The search may find one part of a hit, and the filter pass another. */
-async function selectHits(graph: GraphReader, request: ListRequest, search?: Search): Promise<Sql> {
+async function selectHits(
+  graph: GraphReader,
+  request: ListRequest,
+  search?: Search,
+  candidates?: Sql,
+): Promise<Sql> {
   if (!search) return shownResources(graph, hitsOf(graph, await selectMatches(graph, request)));
   const expression = (await readEql(graph, request.eql)) ?? TRUE;
   const found = sql`
-    FROM ${search.candidates ? lookUp(search.candidates, viewOf(graph)) : resourcesIn(graph)} AS resource
+    FROM ${candidates ? lookUp(candidates, viewOf(graph)) : resourcesIn(graph)} AS resource
     WHERE ${isListed(expression)} AND ${search.matches} AND ${hasId(request)}`;
   const hits = hitsOf(graph, found, search.rank.value);
   return shownResources(graph, await filterHits(graph, hits, request));

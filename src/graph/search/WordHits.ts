@@ -6,6 +6,7 @@ import type { GraphReader } from '../GraphReader';
 import type { Hierarchy } from '../memory/Hierarchy';
 import type { Term, Words } from '../memory/Words';
 import { viewOf } from '../timeframe';
+import type { Shortlist } from './Shortlist';
 
 interface Query {
   text: string;
@@ -14,14 +15,8 @@ interface Query {
   matches: Sql;
 }
 
-/** Some of the matches, among which are all that rank no worse than `worstRank`. */
-interface Shortlist {
-  candidates: Sql;
-  worstRank: number;
-}
-
 /** How many a first and a second shortlist take, at least. Postgres ranks a thousand in 3 ms. */
-const SHORTLISTS = [1_000, 20_000];
+const SHORTLISTS = [250, 20_000];
 
 /** The rank of what matches only in its URI or description, before the length of its name is added. */
 const RANK_OUTSIDE_NAME = { other: 6_000, field: 7_000 };
@@ -77,19 +72,40 @@ export class WordHits {
   }
 
   /** Longer and longer ones, while they leave out most of the matches. */
-  *shortlists(): Generator<Shortlist> {
+  async *shortlists(): AsyncGenerator<Shortlist> {
     const { sure, query } = this;
-    if (sure.length < 2 * SHORTLISTS[0]) return;
+    if (sure.length < 8 * SHORTLISTS[0]) return;
     const { ranks, counts } = this.bestRanks();
     // The URI itself ranks first, whatever the name.
     const ofUri = sql`SELECT id FROM resource WHERE uri = ${foldUri(query.text)}`;
     let [worstRank, taken] = [RANK_OUTSIDE_NAME.other - 1, counts[0]];
     for (const size of SHORTLISTS) {
       while (taken < size && worstRank + 1 < counts.length) taken += counts[++worstRank];
-      if (taken > sure.length / 2) return;
-      const ids = upTo(worstRank, sure, ranks);
-      yield { candidates: sql`${this.withUnsure(ids)} UNION ALL ${ofUri}`, worstRank };
+      if (taken - counts[worstRank] > sure.length / 2 || size > sure.length / 2) return;
+      const better = withRanks(0, worstRank - 1, sure, ranks);
+      const { ids, lastUri } = await this.firstByUri(
+        withRanks(worstRank, worstRank, sure, ranks),
+        size,
+      );
+      const limit = worstRank;
+      yield {
+        candidates: sql`${this.withUnsure(better.concat(ids))} UNION ALL ${ofUri}`,
+        covers: ([rank, uri]) =>
+          +rank < limit ||
+          (+rank === limit && (!lastUri || Buffer.from(uri).compare(lastUri) <= 0)),
+      };
     }
+  }
+
+  /** Equal ranks go by URI, and every table may have a column named `id`. */
+  private async firstByUri(
+    ids: number[],
+    count: number,
+  ): Promise<{ ids: number[]; lastUri?: Buffer }> {
+    if (ids.length < 2 * count || ids.length * 100 < this.hierarchy.size) return { ids };
+    const rows = await this.graph.query<{ id: number; uri: string }>(sql`
+      SELECT id, uri FROM resource WHERE ${IdSet.of(ids).holds(sql`id`)} ORDER BY uri LIMIT ${count}`);
+    return { ids: rows.map(({ id }) => id), lastUri: Buffer.from(rows.at(-1)!.uri) };
   }
 
   /** The best rank that each sure match could have, and how many have each. */
@@ -111,8 +127,8 @@ export class WordHits {
   }
 }
 
-function upTo(worstRank: number, ids: Int32Array, ranks: Uint16Array): number[] {
+function withRanks(best: number, worst: number, ids: Int32Array, ranks: Uint16Array): number[] {
   const kept: number[] = [];
-  for (let i = 0; i < ids.length; i++) if (ranks[i] <= worstRank) kept.push(ids[i]);
+  for (let i = 0; i < ids.length; i++) if (ranks[i] >= best && ranks[i] <= worst) kept.push(ids[i]);
   return kept;
 }

@@ -16,8 +16,6 @@ export interface Search {
   rank: SortKey;
   /** What the word index found, if it is ready. */
   hits?: WordHits;
-  /** Selects the only ids that need to be tested, where those are known and few. */
-  candidates?: Sql;
 }
 
 /** Where the SQL function search_words splits, and at any other space or punctuation. */
@@ -45,7 +43,6 @@ export async function compileSearch(graph: GraphReader, search: string): Promise
     matches: hits?.matches ?? matches,
     rank: { value: rank(text, expansions), type: 'int' },
     hits,
-    candidates: hits?.candidates,
   };
 }
 
