@@ -68,6 +68,11 @@ export class ReadSession {
   readonly primary: Snapshot;
   /** What `index()` has returned, if it has. */
   indexAtHand?: Structure;
+  /**
+   * They are followed one at a time, since each needs scratch memory that grows with the graph. Turns
+   * will not do: a filter is often read within one.
+   */
+  readonly relationshipTests = new Mutex();
   private readonly raised = new Map<string, Warning>();
   private readonly turns = new Mutex();
   private replica?: Promise<Snapshot | undefined>;

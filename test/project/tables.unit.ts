@@ -31,8 +31,10 @@ test('schema.prisma and the migrations make the same tables, and a difference wo
   );
   // As the top of schema.prisma says, the relations of the large tables have no foreign keys.
   const unenforced = /^(resource|resource_column|tombstone|observation|edge|usage)_\w+_fkey /;
-  expect(modelled.filter((line) => !unenforced.test(line))).toEqual(migrated);
-  expect(migrated.filter((line) => !different.includes(line))).toEqual([
+  // Nor can it describe an index on an expression.
+  const described = migrated.filter((line) => !line.startsWith('CREATE INDEX resource_tags_idx '));
+  expect(modelled.filter((line) => !unenforced.test(line))).toEqual(described);
+  expect(described.filter((line) => !different.includes(line))).toEqual([
     'CREATE INDEX edge_to_id_closed_revision_idx ON public.edge USING btree (to_id, closed_revision)',
   ]);
 });

@@ -88,7 +88,7 @@ export const STRUCTURE: Packer<Structure> = {
   },
 };
 
-/** A structure of only the edges that meet a condition, and of the rows of `resource` that are selected, without labels. */
+/** Holds only the edges that meet a condition and the rows of `resource` that are selected, and no labels. */
 export async function readStructure(db: Queryable, edges: Sql, resources: Sql): Promise<Structure> {
   const changes = await readEdgeChanges(
     db,

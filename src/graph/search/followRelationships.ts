@@ -1,4 +1,3 @@
-import { Mutex } from 'async-mutex';
 import { sql } from '../../db/sql';
 import { compileEql, idSet, isIndexed } from '../../eql/compileEql';
 import { isTransitive } from '../../eql/relationships';
@@ -9,16 +8,9 @@ import { parseTime } from '../../model/parse';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { indexedLinks } from '../memory/indexedLinks';
-import type { ReadSession } from '../ReadSession';
 import type { Adjacency } from '../walks/Adjacency';
 import { readIds } from '../walks/readPairs';
 import { Walker } from '../walks/Walker';
-
-/**
- * A request follows one test at a time, since each needs scratch memory that grows with the graph.
- * The session's turns will not do: a filter is often read within one.
- */
-const queues = new WeakMap<ReadSession, Mutex>();
 
 /**
  * Works out the relationship tests of a query from the inside outward, if the adjacency index is at
@@ -32,13 +24,11 @@ export async function followRelationships(
   const tests = partsOf(expression).filter((it) => it.kind === 'related');
   const index = tests.length > 0 && !graph.asOf && (await graph.session.index());
   if (!index) return given;
-  const queue = queues.get(graph.session) ?? new Mutex();
-  queues.set(graph.session, queue);
   const reached = new Map<Expression, Int32Array>();
   const view = { ...given, reached };
   const wantedTypes = findWantedTypes(expression);
   for (const test of tests.reverse()) {
-    await queue.runExclusive(async () => {
+    await graph.session.relationshipTests.runExclusive(async () => {
       graph.deadline.check();
       const links = await indexedLinks(graph, test.relationship);
       const all = await (links
