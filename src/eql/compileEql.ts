@@ -2,7 +2,7 @@ import type { GraphView } from '../model/GraphView';
 import { mayHaveHealth } from '../model/health';
 import { IdSet, isDense, lookUp, selectIds } from '../model/IdSet';
 import { join, sql, type Sql } from '../model/sql';
-import { compilePropertyTest, isTagged } from './compilePropertyTest';
+import { asksForText, compilePropertyTest } from './compilePropertyTest';
 import { isTransitive, linksAlong } from './relationships';
 import { conjunctsOf, type Expression, type RelationshipTest } from './tree';
 
@@ -69,8 +69,7 @@ export function isIndexed(expression: Expression): boolean {
   return conjunctsOf(expression).some(
     (it) =>
       isRelational(it) ||
-      (it.kind === 'among' && isTagged(it)) ||
-      (it.kind === 'among' && !it.negated && ['uri', 'type'].includes(it.property.path.join())),
+      (it.kind === 'among' && ['uri', 'type', 'tags'].some((name) => asksForText(it, name))),
   );
 }
 

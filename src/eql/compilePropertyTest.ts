@@ -14,7 +14,7 @@ export function compilePropertyTest(test: PropertyTest, view: GraphView): Sql {
     case 'present':
       return 'column' in location ? sql`true` : someJson(location, '.type() ? (@ != "null")');
     case 'among':
-      return isTagged(test) ? hasTag(test) : among(test, location);
+      return asksForText(test, 'tags') ? hasTag(test) : among(test, location);
     case 'order':
       return order(test, location, view);
     case 'match':
@@ -22,12 +22,13 @@ export function compilePropertyTest(test: PropertyTest, view: GraphView): Sql {
   }
 }
 
-/** Whether a test asks for one of some tags, which an index finds. Text that is a time has other spellings. */
-export function isTagged({ property, values, negated }: Test<'among'>): boolean {
+/** Whether a test asks that a property be exactly one of some texts. One that is a time has other spellings. */
+export function asksForText({ property, values, negated }: Test<'among'>, name: string): boolean {
   const isPlain = (value: Literal): boolean => typeof value === 'string' && !parseTime(value);
-  return property.path.join() === 'tags' && !negated && values.every(isPlain);
+  return property.path.join() === name && !negated && values.every(isPlain);
 }
 
+/** In the form that the index of tags serves. */
 function hasTag({ values }: Test<'among'>): Sql {
   return sql`(resource.properties ? 'tags' AND resource.properties -> 'tags' ?| ${values}::text[])`;
 }

@@ -6,7 +6,7 @@ import { Effects } from '../impact/Effects';
 import { spreadImpact } from '../impact/spreadImpact';
 import type { Hierarchy } from '../memory/Hierarchy';
 import { loadHierarchy } from '../memory/loadStructure';
-import { readPairs } from '../walks/readPairs';
+import { readIds } from '../walks/readPairs';
 import type { BreakingChange } from './breakingChanges';
 import { findRewiring } from './plannedEdges';
 
@@ -43,10 +43,10 @@ export async function findOutsideEffects(
 }
 
 async function readRemoved(graph: GraphReader, runId: number): Promise<Set<number>> {
-  const [removed] = await readPairs(
+  const removed = await readIds(
     graph.primary,
     sql`
-      SELECT resource_id, 0 FROM run_change
+      SELECT resource_id FROM run_change
       WHERE run_id = ${runId} AND edge_kind IS NULL AND change = 'REMOVED'
         AND resource_id IS NOT NULL`,
   );

@@ -8,7 +8,7 @@ import { groupBy } from '../../util/lists';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import type { Rewiring } from '../impact/spreadImpact';
-import { readPairs } from '../walks/readPairs';
+import { readIds, readPairs } from '../walks/readPairs';
 
 const CODE = ['raw_code', 'compiled_code', 'qualified_code'];
 /** The SQL of these types runs as it is written, whichever of its columns a reader wants. */
@@ -102,10 +102,7 @@ export async function findRewiring(
 }
 
 async function findRestored(graph: GraphReader, runId: number): Promise<Set<number>> {
-  const [ids] = await readPairs(
-    graph.primary,
-    sql`SELECT id, 0 FROM (${warnedOf(runId, sql`code = ${TYPE_RESTORED}`)}) AS it`,
-  );
+  const ids = await readIds(graph.primary, warnedOf(runId, sql`code = ${TYPE_RESTORED}`));
   graph.budget.hold(ids.length * BYTES.value);
   return new Set(ids);
 }

@@ -1,10 +1,10 @@
 import { sql } from '../../db/sql';
 import { compileEql, idSet, isIndexed } from '../../eql/compileEql';
+import { asksForText } from '../../eql/compilePropertyTest';
 import { isTransitive } from '../../eql/relationships';
 import { conjunctsOf, type Expression, partsOf, type RelationshipTest } from '../../eql/tree';
 import type { GraphView } from '../../model/GraphView';
 import { isDense, selectIds } from '../../model/IdSet';
-import { parseTime } from '../../model/parse';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { indexedLinks } from '../memory/indexedLinks';
@@ -49,9 +49,7 @@ function findWantedTypes(expression: Expression): Map<Expression, Set<unknown>> 
   const wanted = new Map<Expression, Set<unknown>>();
   for (const conjuncts of partsOf(expression).map(conjunctsOf)) {
     for (const it of conjuncts) {
-      if (it.kind !== 'among' || it.negated || it.property.path.join() !== 'type') continue;
-      // Text that is a time equals other spellings of that time too.
-      if (it.values.some((value) => parseTime(String(value)))) continue;
+      if (it.kind !== 'among' || !asksForText(it, 'type')) continue;
       const types = new Set(it.values);
       if (conjuncts.length > 1) for (const other of conjuncts) wanted.set(other, types);
     }

@@ -3,7 +3,7 @@ import { BYTES } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
 import { parseDepth } from './Adjacency';
 import { loadAdjacency } from './loadAdjacency';
-import { readPairs } from './readPairs';
+import { readIds } from './readPairs';
 import { Walker } from './Walker';
 
 /**
@@ -15,7 +15,7 @@ export function countDependents(graph: GraphReader, among: Sql): Promise<Sql> {
 }
 
 const countOnce = batched(async (graph, _: 'all'[], among: Sql): Promise<Sql[]> => {
-  const [found] = await readPairs(graph, sql`SELECT id, 0 FROM (${among}) AS among (id)`);
+  const found = await readIds(graph, among);
   graph.budget.hold(found.length * BYTES.item);
   const [ids, depth] = [[...found], parseDepth(-1)];
   const route = { kind: 'dependency', direction: 'forward' } as const;
