@@ -54,6 +54,21 @@ test('a client that disconnects leaves nothing behind', async () => {
   await expectNothingLeft(server);
 });
 
+test('a long upload keeps its lease although its batches keep the run locked', async () => {
+  const server = await serve();
+  const { upload, answered } = await startUpload(server);
+  const lock = await holdLock(database.url, 'SELECT FROM run FOR UPDATE');
+  const renewals = () => runSql(database.url, 'SELECT FROM run_renewal');
+  await eventually(async () => expect(await renewals()).toHaveLength(1), 10);
+  await lock.release();
+
+  await server.query('mutation { openRun(source: "left") { id } }');
+  await runSql(database.url, 'UPDATE run SET leased_until = now()');
+  await eventually(async () => expect(await countRuns(server, 'FAILED')).toBe(1), 10);
+  upload.end();
+  expect(await answered).toBe(200);
+});
+
 describe('SIGTERM', () => {
   test('lets an upload finish, however busy other clients are', async () => {
     const server = await serve();

@@ -65,7 +65,7 @@ test.each([
   expect(writes).toEqual(new Set([200, 503]));
   expect([await listedVersion(server), await walkedVersion(server)]).toEqual([sent, sent]);
   // Spares the wait for the lease, which the kills have tested.
-  await runSql(server.database.url, 'UPDATE run SET leased_until = now()');
+  await runSql(server.database.url, 'UPDATE run SET leased_until = now(); DELETE FROM run_renewal');
   await eventually(async () => expect(await countRuns(server, 'RUNNING')).toBe(0));
 });
 

@@ -9,6 +9,13 @@ CREATE INDEX "resource_changed_revision_idx" ON "resource"("changed_revision") W
 
 ALTER TABLE "observation" ADD COLUMN "fingerprint" UUID;
 
+CREATE UNLOGGED TABLE "run_renewal" (
+    "run_id" INTEGER NOT NULL,
+    "leased_until" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "run_renewal_pkey" PRIMARY KEY ("run_id")
+);
+
 CREATE TABLE "run_addition" (
     "run_id" INTEGER NOT NULL,
     "last_position" INTEGER NOT NULL,

@@ -103,12 +103,15 @@ export async function whileLeased<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (db.embedded) return work();
-  // The row is locked while the run is applied, and nobody fails a locked run.
+  const end = sql`now() + ${BUSY_LEASE}::interval`;
+  await db.execute(sql`
+    UPDATE run SET leased_until = ${end}
+    WHERE id = (SELECT id FROM run WHERE id = ${runId} FOR UPDATE SKIP LOCKED)`);
+  // Not in the run's own row, which the work keeps locked nearly all the time.
   const renew = (): Promise<unknown> =>
     db.execute(sql`
-      UPDATE run SET leased_until = now() + ${BUSY_LEASE}::interval
-      WHERE id = (SELECT id FROM run WHERE id = ${runId} FOR UPDATE SKIP LOCKED)`);
-  await renew();
+      INSERT INTO run_renewal (run_id, leased_until) VALUES (${runId}, ${end})
+      ON CONFLICT (run_id) DO UPDATE SET leased_until = excluded.leased_until`);
   const timer = setInterval(() => renew().catch(() => {}), RENEWAL_MILLISECONDS);
   try {
     return await work();
@@ -154,9 +157,11 @@ function failRun(db: Database, runId: number, reason: string): Promise<void> {
 }
 
 /** Fails the runs whose server or client has gone: those past their lease, or every one. */
-export function failAbandonedRuns(db: Database, which: 'expired' | 'all'): Promise<void> {
-  const abandoned = sql`(${which === 'all'} OR leased_until < now()) FOR UPDATE SKIP LOCKED`;
-  return failRuns(db, abandoned, 'The run was abandoned before it finished. Send it again.');
+export async function failAbandonedRuns(db: Database, which: 'expired' | 'all'): Promise<void> {
+  await db.execute(sql`DELETE FROM run_renewal WHERE leased_until < now()`);
+  const isExpired = sql`leased_until < now() AND id NOT IN (SELECT run_id FROM run_renewal)`;
+  const abandoned = sql`(${which === 'all'} OR ${isExpired}) FOR UPDATE SKIP LOCKED`;
+  await failRuns(db, abandoned, 'The run was abandoned before it finished. Send it again.');
 }
 
 export async function failingOnError<Result>(
