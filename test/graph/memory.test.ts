@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { eventually } from '../support/eventually';
 import { column, observe, table } from '../support/observe';
 import { useServer } from '../support/TestServer';
+import { times } from '../support/times';
 
 // Two servers get the same uploads, and so give out the same ids. Postgres serves all of one's reads.
 const indexed = useServer();
@@ -231,6 +232,22 @@ describe('among thousands of resources', () => {
     expect(await mostUsed(1_100)).toEqual(expected.slice(0, 1_100));
   });
 
+  test('a type beside a relationship test narrows that test alone', async () => {
+    const reads = `has dependency(uri = '${tableUri(1)}')`;
+    for (const eql of [
+      `type = 'table' and ${reads}`,
+      `not (type = 'table' and ${reads})`,
+      `type = 'table' and not ${reads}`,
+      `(type = 'job' and ${reads}) or ${reads}`,
+      `type != 'job' and ${reads}`,
+      `type in ('table', 'job') and type in ('table', 'column', 1) and ${reads}`,
+      `type = 'column' and has parent(type = 'table' and ${reads})`,
+    ]) {
+      const { resources } = await expectSame(`{ resources(eql: "${eql}") { totalCount } }`);
+      expect(resources.totalCount).toBeGreaterThan(0);
+    }
+  });
+
   test('a relationship test or a filter that passes most of them gives the same', async () => {
     const { many, impact } = await expectSame(`{
       many: resources(eql: "has parent(uri ~ '^lake') and name > 'c1'", first: 5) { totalCount nodes { uri } }
@@ -256,6 +273,19 @@ describe('among thousands of resources', () => {
     await indexed.upload('late', [table('late.reader', tableUri(129))]);
     expect((await page(first.pageInfo.endCursor)).totalCount).toBe(first.totalCount + 1);
   });
+});
+
+test("among many equal ranks, merged results go by their tables' URIs", async () => {
+  const pairs = times(2_000, (n) => [
+    observe(`dbt.m${1_000 + n}`, 'dbt_model', { description: 'Audited.' }),
+    observe(`db.t${2_999 - n}`, 'table', {}, { definers: [`dbt.m${1_000 + n}`] }),
+  ]);
+  await indexed.upload('pairs', pairs.flat());
+  await repack();
+  const { resources } = await indexed.query(
+    '{ resources(search: "audited", merged: true, first: 2) { nodes { uri } } }',
+  );
+  expect(resources.nodes).toEqual([{ uri: 'db.t1000' }, { uri: 'db.t1001' }]);
 });
 
 test("a pruned resource's id, given to a new one, keeps nothing of the old", async () => {

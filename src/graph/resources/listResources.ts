@@ -68,7 +68,7 @@ export async function listResources(
   const ordering = new Ordering(keys, [orderBy, Boolean(search)]);
   const pageRows = pageQuestion(ordering, request);
   const shortlists = async (): Promise<AsyncIterable<Shortlist> | []> => {
-    if (orderBy.length === 0) return search?.hits?.shortlists() ?? [];
+    if (orderBy.length === 0) return search?.hits?.shortlists(merged) ?? [];
     const isBroad = !search && !isFiltered && !request.ids;
     return isBroad ? shortlistByUse(graph, orderBy[0], await hasType(graph, request)) : [];
   };

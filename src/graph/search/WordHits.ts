@@ -71,8 +71,11 @@ export class WordHits {
     return count + (await this.graph.count(unsure));
   }
 
-  /** Longer and longer ones, while they leave out most of the matches. */
-  async *shortlists(): AsyncGenerator<Shortlist> {
+  /**
+   * Longer and longer ones, while they leave out most of the matches. A `merged` result may go by
+   * another URI than that of its match, so equal ranks are then taken whole.
+   */
+  async *shortlists(merged: boolean): AsyncGenerator<Shortlist> {
     const { sure, query } = this;
     if (sure.length < 8 * SHORTLISTS[0]) return;
     const { ranks, counts } = this.bestRanks();
@@ -81,12 +84,11 @@ export class WordHits {
     let [worstRank, taken] = [RANK_OUTSIDE_NAME.other - 1, counts[0]];
     for (const size of SHORTLISTS) {
       while (taken < size && worstRank + 1 < counts.length) taken += counts[++worstRank];
-      if (taken - counts[worstRank] > sure.length / 2 || size > sure.length / 2) return;
+      const fewest = merged ? taken : Math.max(taken - counts[worstRank], size);
+      if (fewest > sure.length / 2) return;
       const better = withRanks(0, worstRank - 1, sure, ranks);
-      const { ids, lastUri } = await this.firstByUri(
-        withRanks(worstRank, worstRank, sure, ranks),
-        size,
-      );
+      const tied = withRanks(worstRank, worstRank, sure, ranks);
+      const { ids, lastUri } = merged ? { ids: tied } : await this.firstByUri(tied, size);
       const limit = worstRank;
       yield {
         candidates: sql`${this.withUnsure(better.concat(ids))} UNION ALL ${ofUri}`,
