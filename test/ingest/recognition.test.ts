@@ -77,6 +77,17 @@ test('a line is read again after its claim was replaced, an alias was set, or fo
   expect(await server.uris('again.a', 'upstream')).toEqual(['new.input', 'old.input']);
 });
 
+describe('with a small heap', () => {
+  const small = useServer({ env: { NODE_OPTIONS: '--max-old-space-size=128' } });
+
+  test('long lines that are new are not all checked at once', async () => {
+    await send('long/runs', [table('long.first')], small);
+    // One wide letter has a whole line take two bytes a character.
+    const long = times(20, (n) => ({ uri: `long.t${n}`, unknown: '売'.padEnd(4_000_000) }));
+    expect(await send('long/runs', long, small)).toMatchObject({ invalid: 20 });
+  });
+});
+
 (SERVER_URL ? describe : describe.skip)('on a Postgres server', () => {
   const sql = (statement: string) => runSql(server.database.url, statement);
   const unread = 'SELECT FROM staged_batch, unnest(line_resource_ids)';

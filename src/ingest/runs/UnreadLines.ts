@@ -12,13 +12,15 @@ import { stageBatch } from './stageBatch';
 
 interface PackedLines {
   length: number;
+  /** The characters of the longest line. */
+  longest: number;
   text: string;
   fingerprints: string;
   stretches: Stretch[];
 }
 
 /** The lines that are due in several batches are checked as one, up to these numbers. */
-const CHECKED_TOGETHER = { lines: 1_000, batches: 20 };
+const CHECKED_TOGETHER = { lines: 1_000, batches: 20, characters: 4_000_000 };
 
 /**
  * Most of a nightly upload is last night's, byte for byte. So its lines are staged unread, one join
@@ -27,7 +29,8 @@ const CHECKED_TOGETHER = { lines: 1_000, batches: 20 };
  */
 export class UnreadLines {
   private readonly fingerprintOf: (json: string) => string;
-  private readonly batchIds: string[] = [];
+  /** For the id of each staged batch, the characters of its longest line. */
+  private readonly batches = new Map<string, number>();
   private lines = 0;
   private recognizedAt?: number;
 
@@ -54,12 +57,13 @@ export class UnreadLines {
   pack(lines: Lines): PackedLines {
     const fingerprints = `{${lines.texts.map(this.fingerprintOf)}}`;
     const stretches = findStretches(lines.heads);
-    return { length: lines.texts.length, text: joinLines(lines), fingerprints, stretches };
+    const longest = Math.max(...lines.texts.map((it) => it.length));
+    return { length: lines.texts.length, longest, text: joinLines(lines), fingerprints, stretches };
   }
 
   async stage(
     db: Transaction,
-    { length, text, fingerprints, stretches }: PackedLines,
+    { length, longest, text, fingerprints, stretches }: PackedLines,
   ): Promise<void> {
     const place = sql`SELECT * FROM counted`;
     const [staged] = await db.query<{ id: string }>(sql`
@@ -73,7 +77,7 @@ export class UnreadLines {
              ARRAY(SELECT generate_series(0, ${length - 1}::int))
       FROM counted RETURNING id`);
     if (!staged) throw runHasEnded(this.run.id);
-    this.batchIds.push(staged.id);
+    this.batches.set(staged.id, longest);
     this.lines += length;
   }
 
@@ -87,7 +91,7 @@ export class UnreadLines {
       ? db.transaction((tx) => this.match(tx))
       : this.match(db));
     await BatchQueue.run(async (queue) => {
-      for (const ids of groupDue(due)) {
+      for (const ids of groupDue(due, this.batches)) {
         const [{ lines, positions }] = await db.query<{
           lines: string | null;
           positions: number[];
@@ -120,10 +124,10 @@ export class UnreadLines {
         FROM staged_batch
         CROSS JOIN ROWS FROM (
           unnest(line_positions), unnest(line_fingerprints),
-          generate_series(1, ${Math.floor(this.lines / this.batchIds.length)}::int)
+          generate_series(1, ${Math.floor(this.lines / this.batches.size)}::int)
         ) AS line (position, fingerprint)
         LEFT JOIN observation USING (fingerprint)
-        WHERE staged_batch.id = ANY(${this.batchIds}) AND position IS NOT NULL
+        WHERE staged_batch.id = ANY(${[...this.batches.keys()]}) AND position IS NOT NULL
         GROUP BY staged_batch.id
       ), updated AS (
         UPDATE staged_batch
@@ -140,14 +144,17 @@ interface Due {
   lines: number;
 }
 
-function* groupDue(batches: Due[]): Generator<string[]> {
-  let [ids, lines]: [string[], number] = [[], 0];
+function* groupDue(batches: Due[], longestLines: Map<string, number>): Generator<string[]> {
+  const most = CHECKED_TOGETHER;
+  let ids: string[] = [];
+  let [lines, characters] = [0, 0];
   for (const batch of batches) {
     ids.push(batch.id);
     lines += batch.lines;
-    if (lines < CHECKED_TOGETHER.lines && ids.length < CHECKED_TOGETHER.batches) continue;
+    characters += batch.lines * longestLines.get(batch.id)!;
+    if (lines < most.lines && ids.length < most.batches && characters < most.characters) continue;
     yield ids;
-    [ids, lines] = [[], 0];
+    [ids, lines, characters] = [[], 0, 0];
   }
   if (ids.length > 0) yield ids;
 }
