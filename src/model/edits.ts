@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkedList } from './checkedList';
 import { didYouMean, quote, UserError } from './errors';
 import { isObject } from './properties';
 
@@ -27,7 +28,7 @@ const name = z.string().trim().min(1);
 const SHAPES: Record<string, { shape: z.ZodType; expected: string }> = {
   description: { shape: z.string(), expected: 'text' },
   owners: {
-    shape: z.array(name).transform((owners) => [...new Set(owners)]),
+    shape: checkedList(name).transform((owners) => [...new Set(owners)]),
     expected: 'a list of names, such as ["finance@example.com"]',
   },
   deprecated: { shape: z.boolean(), expected: 'true or false' },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkedList } from './checkedList';
 import * as derived from './derivations';
 import { didYouMean, quote } from './errors';
 import { healthProperty } from './health';
@@ -54,7 +55,7 @@ const text = (): z.ZodString => z.string();
 const label = (): z.ZodString => z.string().refine((it) => it.trim() !== '', 'is empty');
 const URI = { shape: (uri: z.ZodString) => uri, uris: '' };
 const USAGE = { unreserved: true, needs: 'usage' } as const;
-const URIS = { shape: (uri: z.ZodString) => z.array(uri), uris: '' };
+const URIS = { shape: (uri: z.ZodString) => checkedList(uri), uris: '' };
 
 /** Uploads, EQL and the suggestions for a misspelt name all follow from this. */
 export const PROPERTIES = {
@@ -73,7 +74,7 @@ export const PROPERTIES = {
     values: KINDS,
     derive: () => sql`to_jsonb(${kindOf()})`,
   },
-  owners: { unreserved: true, shape: () => z.array(label()), derive: derived.owners },
+  owners: { unreserved: true, shape: () => checkedList(label()), derive: derived.owners },
   deprecated: { unreserved: true, shape: () => z.boolean(), derive: derived.deprecated },
   expression: { unreserved: true, shape: text },
   health: { unreserved: true, needs: 'checks', values: HEALTHS, derive: healthProperty },
@@ -95,7 +96,7 @@ export const PROPERTIES = {
   description: { shape: text },
   raw_code: { shape: text },
   qualified_code: { shape: text },
-  tags: { shape: () => z.array(z.string()) },
+  tags: { shape: () => checkedList(z.string()) },
   meta: {
     shape: () => z.custom<Record<string, unknown>>(isObject, 'must be an object'),
     keys: ['owner'],
@@ -108,7 +109,7 @@ export const PROPERTIES = {
   parent_container_name: { shape: text, derive: derived.parentName },
   container_chain: {
     shape: (uri) =>
-      z.array(closed({ uri, name: text(), native_type: text(), normalized_type: text() })),
+      checkedList(closed({ uri, name: text(), native_type: text(), normalized_type: text() })),
     uris: 'uri',
   },
   icon_url: {

@@ -4,6 +4,7 @@ import { eventually } from '../support/eventually';
 import { observe, table } from '../support/observe';
 import { scratchFile } from '../support/scratch';
 import { useServer } from '../support/TestServer';
+import { times } from '../support/times';
 
 const server = useServer();
 const lines = (...records) =>
@@ -89,6 +90,26 @@ describe('streaming JSON Lines', () => {
       expect(JSON.stringify(await read('z'))).toBe(early.replaceAll('.new.a.', '.new.z.'));
     },
   );
+
+  test('a late record with millions of invalid items is only an invalid record', async () => {
+    const filler = times(5_000, () => ({ check: 'filler', resource: 'items.good' }));
+    const zeros = (count: number) => Array(count).fill(0);
+    const body = lines(
+      ...filler,
+      observe('items.a', 'table', { tags: [...times(200, String), ...zeros(2e6)] }),
+      observe('items.b', 'table', { table_dependencies: Array(1.3e6).fill('') }),
+      observe('items.c', 'table', {}, { upstream: [{ uri: 'items.a', clauses: zeros(2e6) }] }),
+      observe('items.good', 'table', { tags: times(200, String) }),
+    );
+    const run = await stream('items/runs', body);
+    expect(run).toMatchObject({ http: 200, created: 1, invalid: 3 });
+    expect(run.problems.nodes.map(({ message }) => message)).toEqual([
+      expect.stringMatching(/^Line 5001: "properties.tags.200" must be a string.*tags.204"/),
+      expect.stringContaining('"properties.table_dependencies.0" is not a valid URI'),
+      expect.stringContaining('"relationships.upstream.0.clauses.0" must be one of'),
+    ]);
+    expect((await server.resource('items.good', 'tags')).tags).toHaveLength(200);
+  });
 
   test('a report pages through thousands of additions, and the removals among them', async () => {
     const uris = Array.from({ length: 1_300 }, (_, i) => `paged.${1_000 + i}`);

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { FAULTS_NAMED } from '../../model/checkedList';
 import { didYouMean, quote, UserError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { contentOf } from '../../model/parse';
@@ -176,7 +177,7 @@ function parse<Output>(schema: z.ZodType<Output>, value: unknown, field?: string
   // Wording slows every parse down, so only a failure is parsed with it.
   const { issues } = schema.safeParse(value, { error: wordIssue }).error!;
   const sentences = issues
-    .slice(0, 5)
+    .slice(0, FAULTS_NAMED)
     .map((issue) => describeIssue(field ? { ...issue, path: [field] } : issue));
   throw new UserError(sentences.join(' '));
 }

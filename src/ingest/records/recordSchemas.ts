@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkedList } from '../../model/checkedList';
 import { didYouMean, quote } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { parseTime } from '../../model/parse';
@@ -42,10 +43,10 @@ export function recordSchemas({ openProperties, rewriteUri }: UploadRules) {
   const properties = openProperties ? z.looseObject(shapes) : closed(shapes);
   const entryDetails = {
     role: text.max(limits.nameLength),
-    clauses: z.array(z.enum(SQL_CLAUSES)),
+    clauses: checkedList(z.enum(SQL_CLAUSES)),
     transformation: z.enum(TRANSFORMATIONS),
   };
-  const entries = z.array(
+  const entries = checkedList(
     z.preprocess(
       (entry) => (typeof entry === 'string' ? { uri: entry } : withoutNulls(entry)),
       closed({ uri, ...optional(entryDetails) }),
