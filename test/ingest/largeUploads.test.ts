@@ -111,6 +111,48 @@ describe('streaming JSON Lines', () => {
     expect((await server.resource('items.good', 'tags')).tags).toHaveLength(200);
   });
 
+  test('a snapshot of over 10,000 reports and applies what it adds, changes and retires', async () => {
+    const described = (uri: string, description: string) => observe(uri, 'table', { description });
+    const snapshot = async (records: unknown[]) => {
+      const report = await stream('vast/runs?snapshot', lines(...records));
+      const { run } = await server.query(`{ run(id: ${report.id}) {
+        added: resourceChanges(change: ADDED) { totalCount }
+        changed: resourceChanges(change: CHANGED) { nodes { uri changedProperties } }
+        retired: resourceChanges(change: REMOVED) { nodes { uri } } } }`);
+      const retired = run.retired.nodes.map(({ uri }) => uri).sort();
+      return { ...report, added: run.added.totalCount, changed: run.changed.nodes, retired };
+    };
+    const changeOf = (uri: string) => [{ uri, changedProperties: ['description'] }];
+    const shared = ['vast.shared', 'vast.t0'].map((it) => observe(it, 'table', { tags: ['own'] }));
+    await server.upload('beside', [...shared, table('vast.reader', 'vast.t1')]);
+    await snapshot(['gone', 'shared', 'edited', 'invalid'].map((it) => table(`vast.${it}`)));
+
+    // Over 10,000 claims change, and all but a few of them are of new resources.
+    const many = times(10_010, (n) => described(`vast.t${n}`, 'First.'));
+    const edited = described('vast.edited', 'Edited.');
+    expect(await snapshot([...many, edited, { uri: 'vast.invalid' }])).toMatchObject({
+      ...{ created: 10_010, updated: 1, unchanged: 0, removed: 2, invalid: 1, added: 10_010 },
+      ...{ changed: changeOf('vast.edited'), retired: ['vast.gone', 'vast.shared'] },
+    });
+    const read = (name: string) => server.resource(`vast.${name}`, 'description tags');
+    expect(await Promise.all(['gone', 'shared', 'edited', 't0', 't1'].map(read))).toEqual([
+      null,
+      { description: null, tags: ['own'] },
+      { description: 'Edited.', tags: [] },
+      { description: 'First.', tags: ['own'] },
+      { description: 'First.', tags: [] },
+    ]);
+
+    // No new, repeated or invalid record may make up for the one that is missing.
+    const others = [table('vast.new'), many[1], many.at(-1), { uri: 'vast.unheard' }];
+    const kept = [...many.slice(1), described('vast.edited', 'Again.'), table('vast.invalid')];
+    expect(await snapshot([...kept, ...others])).toMatchObject({
+      ...{ created: 1, updated: 1, unchanged: 10_010, removed: 1, invalid: 1, added: 1 },
+      ...{ changed: changeOf('vast.edited'), retired: ['vast.t0'] },
+    });
+    expect(await read('t0')).toEqual({ description: null, tags: ['own'] });
+  });
+
   test('a report pages through thousands of additions, and the removals among them', async () => {
     const uris = Array.from({ length: 1_300 }, (_, i) => `paged.${1_000 + i}`);
     const send = (read: (uri: string, index: number) => string[]) =>
