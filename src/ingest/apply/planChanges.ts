@@ -178,8 +178,10 @@ async function planAffected(
   const { changed, removed, outgoing } = claims;
   const count = changed.count + removed.count;
   if (count > CHECKED_CLAIMS) {
-    const all = sql`SELECT resource_id FROM ${removed} AS it UNION ALL SELECT resource_id FROM ${changed} AS it`;
-    return { affected: all, affectedStored: sql`${all} WHERE NOT is_lone` };
+    const among = (condition: Sql): Sql => sql`
+      SELECT resource_id FROM ${removed} AS it
+      UNION ALL SELECT resource_id FROM ${changed} AS it WHERE ${condition}`;
+    return { affected: among(sql`true`), affectedStored: among(sql`NOT is_lone`) };
   }
   const moving = sql`
     SELECT resource_id, scope_id, properties FROM ${changed} AS changed
