@@ -15,11 +15,11 @@ export interface UsageRequest extends PageRequest {
 export interface UsageTotal {
   id: number;
   count: number;
-  firstUsedAt: Date;
-  lastUsedAt: Date;
+  /** In milliseconds, which are much quicker to parse than text, and smaller than dates. */
+  firstUsedAt: number;
+  lastUsedAt: number;
 }
 
-/** Its times are in milliseconds, which are much quicker to parse than text. */
 type UsageRow = Record<'key' | 'id' | 'count' | 'total' | 'first' | 'last', number> & {
   due: boolean;
 };
@@ -97,7 +97,7 @@ async function listTotals(
     const found = byKey.get(key)!;
     found.total = all.total[i];
     if (!all.due[i]) return;
-    const [firstUsedAt, lastUsedAt] = [new Date(all.first[i]), new Date(all.last[i])];
+    const [firstUsedAt, lastUsedAt] = [all.first[i], all.last[i]];
     found.due.push({ id: all.id[i], count: all.count[i], firstUsedAt, lastUsedAt });
   });
   return keys.map((key) => {

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Queryable } from '../../db/Database';
 import { sql, type Sql } from '../../db/sql';
 import { FIELD_TYPES } from '../../model/kinds';
@@ -5,6 +6,9 @@ import { toIds } from '../walks/readPairs';
 
 /** A URI and a name that take more than this together are left to Postgres. */
 const MOST_BYTES = 400;
+
+/** So many stay decoded, since dashboards ask for the same ones again and again. */
+const DECODED = 10_000;
 
 interface Label {
   uri: string;
@@ -41,6 +45,7 @@ export class Labels {
     /** The label of an id runs from its offset to the next id's. */
     private readonly offsets: Uint32Array,
     private readonly bytes: Buffer,
+    private readonly decoded: LRUCache<number, Label>,
     private readonly patched: ReadonlyMap<number, Label | undefined>,
   ) {}
 
@@ -53,14 +58,17 @@ export class Labels {
       let end = 0;
       ids.forEach((id, i) => bytes.copy(all, offsets[id], end, (end += lengths[i])));
     }
-    return new Labels(offsets, all, new Map());
+    return new Labels(offsets, all, new LRUCache({ max: DECODED }), new Map());
   }
 
   /** Undefined for a long one. Do not ask for a field, which may have a label from before it was one. */
   get(id: number): Label | undefined {
-    const { offsets, bytes, patched } = this;
+    const { offsets, bytes, decoded, patched } = this;
     if (patched.size > 0 && patched.has(id)) return patched.get(id);
-    return id + 1 < offsets.length ? decode(bytes, offsets[id], offsets[id + 1]) : undefined;
+    let label = decoded.get(id);
+    if (label || id + 1 >= offsets.length) return label;
+    decoded.set(id, (label = decode(bytes, offsets[id], offsets[id + 1])));
+    return label;
   }
 
   /** Returns a copy in which some resources are added or changed. */
@@ -69,7 +77,7 @@ export class Labels {
     const patched = new Map(this.patched);
     let end = 0;
     ids.forEach((id, i) => patched.set(id, decode(bytes, end, (end += lengths[i]))));
-    return new Labels(this.offsets, this.bytes, patched);
+    return new Labels(this.offsets, this.bytes, this.decoded, patched);
   }
 }
 

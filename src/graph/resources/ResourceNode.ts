@@ -86,7 +86,11 @@ const load = batched(
     if (!graph.asOf) await graph.session.index();
     const missing = new Set<number>();
     for (const key of keys) {
-      for (const id of Array.isArray(key) ? key : [key]) if (!recall(graph, id)) missing.add(id);
+      for (const id of Array.isArray(key) ? key : [key]) {
+        const node = recall(graph, id);
+        if (node) known.set(id, node);
+        else missing.add(id);
+      }
     }
     const ids = [...missing];
     for (let start = 0; start < ids.length; start += IDS_PER_READ) {
@@ -109,9 +113,7 @@ function recall(graph: GraphReader, id: number): ResourceNode | undefined {
   const { uri, name } = label;
   graph.budget.hold(6 * BYTES.comma + 2 * (uri.length + name.length));
   const parentId = index.hierarchy.parentOf(id) || null;
-  const node = { id, uri, type, name, parentId, observed, graph };
-  graph.resources.set(id, node);
-  return node;
+  return { id, uri, type, name, parentId, observed, graph };
 }
 
 /** Keeps each reply small. */

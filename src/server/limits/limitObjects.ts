@@ -134,6 +134,9 @@ function blank({ returnType }: GraphQLResolveInfo): unknown {
   return type.name === 'DateTime' ? new Date(0) : 0;
 }
 
+/** An answer up to this long is harmless whatever its characters are, so they are not read. */
+const SHORT_ANSWER = 200_000;
+
 /** What JSON may escape, or V8 keep in two bytes. */
 const UNUSUAL = /[^ !#-[\]-~]/;
 
@@ -142,6 +145,8 @@ const UNUSUAL = /[^ !#-[\]-~]/;
  * memory once, however often it is selected, until then.
  */
 export function countAnswer(data: unknown, budget: Budget): void {
+  const rough = roughLength(data, SHORT_ANSWER);
+  if (rough <= SHORT_ANSWER) return budget.hold(2 * rough);
   let characters = 0;
   let wide = false;
   const count = (value: unknown): void => {
@@ -162,4 +167,18 @@ export function countAnswer(data: unknown, budget: Budget): void {
   count(data);
   // JSON.stringify makes the text in pieces, and sending it makes a second, whole copy.
   budget.hold(2 * characters * (wide ? 2 : 1));
+}
+
+/** Leaves escapes out, and stops once it is past `most`. */
+function roughLength(value: unknown, most: number): number {
+  if (typeof value !== 'object') return typeof value === 'string' ? 3 + value.length : 3;
+  let length = 3;
+  if (Array.isArray(value)) {
+    for (let i = 0; i < value.length && length <= most; i++)
+      length += roughLength(value[i], most - length);
+  } else {
+    for (const key in value)
+      length += 3 + key.length + roughLength(value[key as keyof object], most - length);
+  }
+  return length;
 }
