@@ -1,6 +1,7 @@
 import type { GraphView } from '../model/GraphView';
 import { mayHaveHealth } from '../model/health';
-import { IdSet, isDense, lookUp, selectIds } from '../model/IdSet';
+import { IdSet } from '../model/IdSet';
+import { isDense, lookUp, selectIds } from '../model/idsInSql';
 import { join, sql, type Sql } from '../model/sql';
 import { asksForText, compilePropertyTest } from './compilePropertyTest';
 import { isTransitive, linksAlong } from './relationships';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { sql, type Sql } from '../db/sql';
-import { idArray, type Ids, isAmong } from '../model/IdSet';
+import type { Ids } from '../model/IdSet';
+import { idArray, isAmong } from '../model/idsInSql';
 import { batched, type GraphReader } from './GraphReader';
 import { Pager, type PageRequest } from './paging';
 import { readByColumn } from './readByColumn';

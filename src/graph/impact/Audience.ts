@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { sql, type Sql } from '../../db/sql';
 import { ownersOf } from '../../model/derivations';
-import { idArray, type Ids, isAmong } from '../../model/IdSet';
+import type { Ids } from '../../model/IdSet';
+import { idArray, isAmong } from '../../model/idsInSql';
 import type { Properties } from '../../model/records';
 import { toStorable } from '../../model/storableText';
 import type { GraphReader } from '../GraphReader';

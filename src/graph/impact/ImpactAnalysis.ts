@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { sql } from '../../db/sql';
 import { quote, UserError } from '../../model/errors';
-import { IdSet, isAmong } from '../../model/IdSet';
+import { IdSet } from '../../model/IdSet';
+import { isAmong } from '../../model/idsInSql';
 import { once } from '../../util/once';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';

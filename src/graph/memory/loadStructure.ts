@@ -1,5 +1,6 @@
 import { sql, type Sql } from '../../db/sql';
-import { idArray, type Ids, isAmong } from '../../model/IdSet';
+import type { Ids } from '../../model/IdSet';
+import { idArray, isAmong } from '../../model/idsInSql';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { Hierarchy, readAlike } from './Hierarchy';

@@ -1,5 +1,5 @@
 import { sql } from '../../db/sql';
-import { idArray } from '../../model/IdSet';
+import { idArray } from '../../model/idsInSql';
 import { BYTES } from '../Budget';
 import { batched, type GraphReader } from '../GraphReader';
 import type { Lazy, LazyList } from '../paging';

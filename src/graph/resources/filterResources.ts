@@ -1,6 +1,7 @@
 import { sql, type Sql } from '../../db/sql';
 import { compileCondition } from '../../eql/compileEql';
-import { type Ids, IdSet, isAmong } from '../../model/IdSet';
+import { type Ids, IdSet } from '../../model/IdSet';
+import { isAmong } from '../../model/idsInSql';
 import { toStorable } from '../../model/storableText';
 import type { GraphReader } from '../GraphReader';
 import { doubtTypes } from '../search/findDoubts';

@@ -3,7 +3,7 @@ import { compileEql } from '../../eql/compileEql';
 import { asksAbout, conjunctsOf, type Expression, mentions } from '../../eql/tree';
 import { UserError } from '../../model/errors';
 import type { GraphView } from '../../model/GraphView';
-import { lookUp } from '../../model/IdSet';
+import { lookUp } from '../../model/idsInSql';
 import type { ResourceOrder } from '../../model/parse';
 import { once } from '../../util/once';
 import type { GraphReader } from '../GraphReader';

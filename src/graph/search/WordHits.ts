@@ -1,5 +1,6 @@
 import { sql, type Sql } from '../../db/sql';
-import { type Ids, IdSet, isDense, lookUp, selectIds } from '../../model/IdSet';
+import { type Ids, IdSet } from '../../model/IdSet';
+import { isDense, lookUp, selectIds } from '../../model/idsInSql';
 import { foldUri } from '../../model/uri';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';

@@ -4,7 +4,7 @@ import { asksForText } from '../../eql/compilePropertyTest';
 import { isTransitive } from '../../eql/relationships';
 import { conjunctsOf, type Expression, partsOf, type RelationshipTest } from '../../eql/tree';
 import type { GraphView } from '../../model/GraphView';
-import { isDense, selectIds } from '../../model/IdSet';
+import { isDense, selectIds } from '../../model/idsInSql';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { indexedLinks } from '../memory/indexedLinks';

@@ -1,5 +1,5 @@
 import { sql, type Sql } from '../../db/sql';
-import { selectIds } from '../../model/IdSet';
+import { selectIds } from '../../model/idsInSql';
 import type { ResourceOrder } from '../../model/parse';
 import { KNOWN_PROPERTIES } from '../../model/properties';
 import type { GraphReader } from '../GraphReader';

@@ -1,6 +1,7 @@
 import { sql, type Sql } from '../../db/sql';
 import { counterpartPairs } from '../../model/counterparts';
-import { type Ids, isAmong } from '../../model/IdSet';
+import type { Ids } from '../../model/IdSet';
+import { isAmong } from '../../model/idsInSql';
 import { BYTES } from '../Budget';
 import type { GraphReader } from '../GraphReader';
 import { viewOf } from '../timeframe';
