@@ -99,6 +99,35 @@ test('dependents, impact and relationship tests are the same from memory, as a g
   expect(compared).toBeGreaterThan(6 * uploads.length);
 });
 
+test('a possible effect passes through a job to what it writes, unless that is traced', async () => {
+  const written = (name: string, upstream: string[] = []) =>
+    observe(`maybe.${name}`, 'table', {}, { definers: ['maybe.job'], upstream });
+  const traced = (name: string) => ({
+    ...column(`maybe.${name}`, 'b'),
+    relationships: { upstream_fields: [column('maybe.other', 'b').uri] },
+  });
+  const changed = column('maybe.raw', 'a');
+  await onBoth((it) =>
+    it.upload('maybe', [
+      ...[
+        table('maybe.raw'),
+        changed,
+        observe('maybe.job', 'job', {}, { upstream: ['maybe.raw'] }),
+      ],
+      ...[written('plain'), table('maybe.beyond', 'maybe.plain')],
+      ...[written('traced'), traced('traced'), written('fed', ['maybe.job']), traced('fed')],
+    ]),
+  );
+  const { impact } = await expectSame(
+    `{ impact(uris: ["${changed.uri}"]) { affected { edges { extent node { uri } } } } }`,
+  );
+  expect(impact.affected.edges.map(({ extent, node }) => `${extent} ${node.uri}`)).toEqual([
+    'PARTIAL maybe.raw',
+    ...['job', 'fed', 'plain', 'beyond'].map((it) => `POSSIBLE maybe.${it}`),
+  ]);
+  await onBoth((it) => it.deleteSource('maybe'));
+});
+
 test("a type's new kind reaches the resources that memory already holds", async () => {
   const register = (kind: string) =>
     indexed.query(

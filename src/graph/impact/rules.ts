@@ -4,7 +4,7 @@ import { dependencySteps } from '../../eql/dependencies';
 import { BY_EDIT } from '../../model/edges';
 import { kindOf } from '../../model/kinds';
 import type { GraphReader } from '../GraphReader';
-import { isPlaced } from '../memory/indexedLinks';
+import { isPlaced, toDependents } from '../memory/indexedLinks';
 import { loadSurroundings } from '../memory/loadStructure';
 import { PackedAdjacency } from '../memory/PackedAdjacency';
 import { viewOf } from '../timeframe';
@@ -61,10 +61,14 @@ export const definersOfTables: Rule = async (graph, ids) => {
 /** For a rule that asks who stated an edge, which memory does not hold. It selects pairs of cause and effect. */
 function inPostgres(select: (ids: number[]) => Sql): Rule {
   return async (graph, ids) => {
-    const [causes, effects] = await readPairs(graph, select(ids));
-    const links = PackedAdjacency.EMPTY.with([...causes].map((id, i) => [id, effects[i], 1]));
+    const links = await readLinks(graph, select(ids));
     return (id, affect) => links.forEachNeighbour(id, affect);
   };
+}
+
+async function readLinks(graph: GraphReader, pairs: Sql): Promise<PackedAdjacency> {
+  const [causes, effects] = await readPairs(graph, pairs);
+  return PackedAdjacency.EMPTY.with([...causes].map((id, i) => [id, effects[i], 1]));
 }
 
 /**
@@ -103,7 +107,19 @@ export const untracedDownstream = inPostgres((ids) => {
 });
 
 /** What a job writes is left out if it has field-level lineage, which then decides. */
-export const possibleDependents = inPostgres(
+export const possibleDependents: Rule = async (graph, ids) => {
+  const index = await graph.session.index();
+  if (!index) return possibleDependentsInPostgres(graph, ids);
+  const definers = ids.filter((id) => index.edges.definition.forward.hasNeighbours(id));
+  if (definers.length === 0) return toDependents(index);
+  const untraced = sql`
+    SELECT from_id, to_id FROM edge AS step
+    WHERE from_id = ANY(${definers}) AND kind = 'definition' AND closed_revision IS NULL
+      AND NOT ${isTraced(sql`step.to_id`)}`;
+  return toDependents(index, await readLinks(graph, untraced));
+};
+
+const possibleDependentsInPostgres = inPostgres(
   (ids) => sql`
   SELECT from_id, to_id FROM (${dependencySteps(viewOf({}), 'from')}) AS step
   WHERE from_id = ANY(${ids})

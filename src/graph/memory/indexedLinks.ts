@@ -34,11 +34,15 @@ function toParent(hierarchy: Hierarchy): Step {
 
 // The rest is eql/dependencies.ts over the index. A test holds the two to the same steps.
 
-function toDependents({ edges, hierarchy }: Structure): Step {
+/** `definitions` may be fewer than the index holds. */
+export function toDependents(
+  { edges, hierarchy }: Structure,
+  definitions = edges.definition.forward,
+): Step {
   return (id, visit) => {
     const parent = hierarchy.parentOf(id);
     edges.lineage.forward.forEachNeighbour(id, visit);
-    edges.definition.forward.forEachNeighbour(id, visit);
+    definitions.forEachNeighbour(id, visit);
     edges.field.forward.forEachNeighbour(id, (reader) => {
       visit(reader, id);
       const chart = hierarchy.parentOf(reader);
