@@ -28,10 +28,10 @@ export class UsageEdge extends Edge {
   count!: number;
 
   @Required(() => DateTime, 'The first use in the period.')
-  firstUsedAt!: Date;
+  firstUsedAt!: number;
 
   @Required(() => DateTime, 'The last use in the period.')
-  lastUsedAt!: Date;
+  lastUsedAt!: number;
 }
 
 @Type('A page of usage, highest count first.')

@@ -7,7 +7,7 @@ import { toIds } from '../walks/readPairs';
 /** A URI and a name that take more than this together are left to Postgres. */
 const MOST_BYTES = 400;
 
-/** So many stay decoded, since dashboards ask for the same ones again and again. */
+/** So many stay decoded, since dashboards ask for the same ones again and again. They take up to 10 MB. */
 const DECODED = 10_000;
 
 interface Label {

@@ -174,11 +174,15 @@ function roughLength(value: unknown, most: number): number {
   if (typeof value !== 'object') return typeof value === 'string' ? 3 + value.length : 3;
   let length = 3;
   if (Array.isArray(value)) {
-    for (let i = 0; i < value.length && length <= most; i++)
-      length += roughLength(value[i], most - length);
-  } else {
-    for (const key in value)
-      length += 3 + key.length + roughLength(value[key as keyof object], most - length);
+    for (const item of value) {
+      length += roughLength(item, most - length);
+      if (length > most) break;
+    }
+    return length;
+  }
+  for (const key in value) {
+    length += 3 + key.length + roughLength(value[key as keyof object], most - length);
+    if (length > most) break;
   }
   return length;
 }
