@@ -57,13 +57,15 @@ test('a client that disconnects leaves nothing behind', async () => {
 test('a long upload keeps its lease although its batches keep the run locked', async () => {
   const server = await serve();
   const { upload, answered } = await startUpload(server);
-  const lock = await holdLock(database.url, 'SELECT FROM run FOR UPDATE');
-  const renewals = () => runSql(database.url, 'SELECT FROM run_renewal');
-  await eventually(async () => expect(await renewals()).toHaveLength(1), 10);
-  await lock.release();
-
+  // As if each renewal found the row locked, while the check for abandoned runs did not.
+  await runSql(
+    database.url,
+    `CREATE FUNCTION lapse() RETURNS trigger LANGUAGE plpgsql
+       AS 'BEGIN NEW.leased_until = now(); RETURN NEW; END';
+     CREATE TRIGGER lapse BEFORE INSERT OR UPDATE ON run FOR EACH ROW EXECUTE FUNCTION lapse();
+     UPDATE run SET leased_until = now()`,
+  );
   await server.query('mutation { openRun(source: "left") { id } }');
-  await runSql(database.url, 'UPDATE run SET leased_until = now()');
   await eventually(async () => expect(await countRuns(server, 'FAILED')).toBe(1), 10);
   upload.end();
   expect(await answered).toBe(200);

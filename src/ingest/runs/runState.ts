@@ -104,14 +104,15 @@ export async function whileLeased<Result>(
 ): Promise<Result> {
   if (db.embedded) return work();
   const end = sql`now() + ${BUSY_LEASE}::interval`;
-  await db.execute(sql`
-    UPDATE run SET leased_until = ${end}
-    WHERE id = (SELECT id FROM run WHERE id = ${runId} FOR UPDATE SKIP LOCKED)`);
-  // Not in the run's own row, which the work keeps locked nearly all the time.
+  // The work keeps the run's own row locked nearly all the time, so the lease is also kept apart.
   const renew = (): Promise<unknown> =>
     db.execute(sql`
+      WITH own AS (
+        UPDATE run SET leased_until = ${end}
+        WHERE id = (SELECT id FROM run WHERE id = ${runId} FOR UPDATE SKIP LOCKED))
       INSERT INTO run_renewal (run_id, leased_until) VALUES (${runId}, ${end})
       ON CONFLICT (run_id) DO UPDATE SET leased_until = excluded.leased_until`);
+  await renew();
   const timer = setInterval(() => renew().catch(() => {}), RENEWAL_MILLISECONDS);
   try {
     return await work();
