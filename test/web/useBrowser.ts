@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
 import { eventually } from '../support/eventually';
+import { findChromium } from './findChromium';
 
 const QUIET = [
   '--disable-gpu',
@@ -77,15 +76,4 @@ export function expectTexts(elements: Locator, expected: unknown[], { anyOrder =
 
 export function expectCount(elements: Locator, count: number) {
   return eventually(async () => expect(await elements.count()).toBe(count), 30);
-}
-
-/** The headless shell comes first, since the others spend seconds on a window for each test. */
-function findChromium() {
-  const names = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
-  const candidates = names.flatMap((name) =>
-    process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
-  );
-  const found = process.env.CHROMIUM_PATH || candidates.find(existsSync);
-  if (!found) throw new Error('Put Chromium on the PATH, or set CHROMIUM_PATH to its program.');
-  return found;
 }

@@ -1,10 +1,10 @@
-import { execSync } from 'node:child_process';
 import { chromium, type Page } from 'playwright-core';
 import globalSetup from '../../support/globalSetup';
 import globalTeardown from '../../support/globalTeardown';
 import { column, observe, table } from '../../support/observe';
 import { TestServer } from '../../support/TestServer';
 import { times } from '../../support/times';
+import { findChromium } from '../../web/findChromium';
 import { percentile, timeOnce } from '../graph/timing';
 
 const TRIES = 5;
@@ -64,9 +64,10 @@ void main();
 async function main() {
   globalSetup();
   const server = await new TestServer().start();
-  const executablePath =
-    process.env.CHROMIUM_PATH ?? execSync('command -v chromium').toString().trim();
-  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
+  const browser = await chromium.launch({
+    executablePath: findChromium(),
+    args: ['--disable-gpu'],
+  });
   try {
     await load(server);
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, locale: 'en-US' });
