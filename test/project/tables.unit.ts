@@ -11,6 +11,15 @@ const RELEASED = {
   '0003_access': '9c0af4a0c3924c82',
   '0004_inference': 'e9414acf28a6fc27',
   '0005_upload_tickets': '0c64d6589c2aa9c2',
+  '0006_places_and_failures': 'c9da6c2a3ec2232b',
+  '0007_open_edges_and_attempts': '801596f63ec748fb',
+  '0008_run_places': 'c92d8dec2a24315a',
+  '0009_edge_details': '08a5308a6dddbede',
+  '0010_checks': '4412d435f3cdbb8c',
+  '0011_kinds': '76d170d2663a16ef',
+  '0012_source_memory': 'ecb8a990e11ffc55',
+  '0013_edits': '2d82e1fd838d4e9f',
+  '0014_bulk_writes': 'ae7e6762afb6589f',
 };
 
 test.each(Object.entries(RELEASED))('the released migration %s is unchanged', (name, checksum) => {
