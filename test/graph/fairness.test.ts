@@ -2,6 +2,7 @@ import { holdLock } from '../faults/holdLock';
 import { event } from '../ingest/openlineage/events';
 import { post } from '../ingest/openlineage/post';
 import { eventually } from '../support/eventually';
+import { indexesLoaded } from '../support/indexesLoaded';
 import { observe, table } from '../support/observe';
 import { SERVER_URL } from '../support/TestDatabase';
 import { TestServer, useServer } from '../support/TestServer';
@@ -51,6 +52,8 @@ test('first hops far down a chain are found without going back up it for each', 
   const link = (n) =>
     observe(`chain.${n}`, n < 20_000 ? 'table' : 'job', {}, { upstream: [`chain.${n - 1}`] });
   await server.upload('chain', times(30_000, link));
+  // Until then, each hop is a statement.
+  await indexesLoaded(server);
   const { downstream } = await server.resource(
     'chain.0',
     `downstream(depth: -1, types: ["job"], first: 10000) { edges { ${aliases(8, 'firstHop { uri }')} } }`,

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { eventually } from '../support/eventually';
+import { indexesLoaded } from '../support/indexesLoaded';
 import { column, observe, table } from '../support/observe';
 import { useServer } from '../support/TestServer';
 import { times } from '../support/times';
@@ -16,16 +17,11 @@ async function expectSame(query: string, variables = {}) {
   return fromPostgres as Record<string, any>; // eslint-disable-line @typescript-eslint/no-explicit-any
 }
 
-const loaded = () =>
-  eventually(async () =>
-    expect(await (await indexed.fetch('/metrics')).text()).not.toMatch(/index_loaded{.*} 0/),
-  );
-
 /** Until then, all that was uploaded is in patches. */
 async function repack(env?: Record<string, string>) {
   await indexed.kill();
   await indexed.start(env);
-  await loaded();
+  await indexesLoaded(indexed);
 }
 
 const uris = [...'abcdefghi'].map((it) => `g.${it}`);
