@@ -54,7 +54,22 @@ test('a client that disconnects leaves nothing behind', async () => {
   await expectNothingLeft(server);
 });
 
-test('a long upload keeps its lease although its batches keep the run locked', async () => {
+test('a long upload renews its lease while its run is locked, and in the run once that is free', async () => {
+  const { upload, answered } = await startUpload(await serve());
+  const expectRenewalIn = async (name: string) => {
+    const lease = async () => +(await runSql(database.url, `TABLE ${name}`))[0].leased_until;
+    const before = await lease();
+    await eventually(async () => expect(await lease()).toBeGreaterThan(before), 10);
+  };
+  const lock = await holdLock(database.url, 'SELECT FROM run FOR UPDATE');
+  await expectRenewalIn('run_renewal');
+  await lock.release();
+  await expectRenewalIn('run');
+  upload.end();
+  expect(await answered).toBe(200);
+});
+
+test('a long upload is not taken for abandoned when only the lease in its run has lapsed', async () => {
   const server = await serve();
   const { upload, answered } = await startUpload(server);
   // As if each renewal found the row locked, while the check for abandoned runs did not.
