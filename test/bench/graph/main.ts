@@ -25,7 +25,7 @@ import { Subject } from './Subject';
 const { values: flags } = parseArgs({
   options: {
     scale: { type: 'string', default: '1' },
-    // Repeats the full size and its baselines, and reports each figure's median.
+    // Repeats all but the graph at a tenth of its size, and reports each figure's median.
     runs: { type: 'string', default: '1' },
     // Measures only the graph at its full size on Postgres, with COPY and the hub's CTE.
     alone: { type: 'boolean' },
@@ -55,11 +55,7 @@ async function main() {
     console.log(`${machine}, Node ${process.version}, Postgres ${server_version}\n`);
     if (flags.alone) return printAlone(await measureFullSize(url, copyAndCte(url)));
     if (!flags.contention) await measureGraphs(url);
-    console.error('Measuring small writes beside other work');
-    printContention({
-      ...(await withServer(await createServerDatabase(url), measureUploadsBesideViews)),
-      ...(await withServer(await createServerDatabase(url), measureFirstEvents)),
-    });
+    printContention(await mediansOfRuns(() => measureContention(url)));
   } finally {
     await own?.remove();
     globalTeardown();
@@ -77,12 +73,25 @@ async function measureGraphs(url: string) {
 
 async function measureFullSize(url: string, baselines: Baselines) {
   const dataset = await prepareDataset(scale);
-  const results: Figures[] = [];
-  while (results.length < runs) {
-    results.push(await measureOn(await createServerDatabase(url), dataset, baselines));
-  }
+  const figures = await mediansOfRuns(async () =>
+    measureOn(await createServerDatabase(url), dataset, baselines),
+  );
   console.log(`${dataset.answers.summary}\n`);
   if (runs > 1) console.log(`Each figure at this size is the median of ${runs} runs.\n`);
+  return figures;
+}
+
+async function measureContention(url: string) {
+  console.error('Measuring small writes beside other work');
+  return {
+    ...(await withServer(await createServerDatabase(url), measureUploadsBesideViews)),
+    ...(await withServer(await createServerDatabase(url), measureFirstEvents)),
+  };
+}
+
+async function mediansOfRuns(run: () => Promise<Figures>) {
+  const results: Figures[] = [];
+  while (results.length < runs) results.push(await run());
   return mediansOf(results);
 }
 
